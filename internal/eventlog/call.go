@@ -1,0 +1,39 @@
+package eventlog
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Call is the record of one tool call, whatever its outcome. It never holds a bearer token.
+type Call struct {
+	ID           string    `json:"call_id"`
+	At           time.Time `json:"at"`
+	Tool         string    `json:"tool"`
+	User         string    `json:"user,omitempty"` // empty when the token was refused
+	Roles        []string  `json:"roles,omitempty"`
+	Channel      string    `json:"channel,omitempty"`
+	Transport    string    `json:"transport,omitempty"`
+	Conversation string    `json:"conversation_id,omitempty"`
+	TraceID      string    `json:"trace_id,omitempty"`
+
+	Status      string   `json:"status"`
+	Code        string   `json:"code,omitempty"`
+	EmptyReason string   `json:"empty_reason,omitempty"`
+	Repairs     []string `json:"repairs,omitempty"` // paths of the arguments that were repaired
+	Retries     int      `json:"retries,omitempty"`
+	Replayed    bool     `json:"replayed,omitempty"`
+	Credits     int      `json:"credits,omitempty"`
+
+	QueueMicros  int64 `json:"queue_us"`
+	WorkerMicros int64 `json:"worker_us"`
+
+	// Content is stored sealed under the user's key, and not at all without a user.
+	Content CallContent `json:"-"`
+}
+
+// CallContent is the part of a call that may hold personal data.
+type CallContent struct {
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Answer    json.RawMessage `json:"answer,omitempty"` // the result, or the error
+}
