@@ -1,0 +1,128 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+const (
+	maxWaitingWrites = 4096
+	maxGroupWrites   = 512
+)
+
+// ErrClosed is a write after Close.
+var ErrClosed = errors.New("the database is closed")
+
+// Statement is one change.
+type Statement struct {
+	Query string
+	Args  []any
+}
+
+// SQL builds a Statement.
+func SQL(query string, args ...any) Statement { return Statement{query, args} }
+
+// Write commits one statement, sharing a transaction with all writes that wait at the time,
+// and returns how many rows it changed. A statement that may lose a race says so by changing
+// no row. Once queued, a write runs even if ctx ends.
+func (db *DB) Write(ctx context.Context, query string, args ...any) (int64, error) {
+	return db.WriteAll(ctx, Statement{query, args})
+}
+
+// WriteAll is Write for statements that apply together. The first is their guard: if it
+// changes no row, the rest do not run. It returns how many rows the guard changed.
+func (db *DB) WriteAll(ctx context.Context, statements ...Statement) (int64, error) {
+	w := &write{statements: statements, done: make(chan error, 1)}
+	if err := db.writer.enqueue(ctx, w); err != nil {
+		return 0, err
+	}
+	err := <-w.done
+	return w.changed, err
+}
+
+type write struct {
+	statements []Statement
+	changed    int64
+	done       chan error
+}
+
+// committer runs writes in one transaction and sets their counts.
+type committer interface {
+	commit(group []*write) error
+	close() error
+}
+
+// statementError is a failure that rolled the transaction back before any attempt to commit.
+type statementError struct{ error }
+
+func (e statementError) Unwrap() error { return e.error }
+
+type writer struct {
+	committer committer
+	queue     chan *write
+	stopped   chan struct{}
+
+	closing sync.RWMutex
+	closed  bool
+}
+
+func newWriter(c committer) *writer {
+	w := &writer{committer: c, queue: make(chan *write, maxWaitingWrites), stopped: make(chan struct{})}
+	go w.run()
+	return w
+}
+
+func (w *writer) enqueue(ctx context.Context, next *write) error {
+	w.closing.RLock()
+	defer w.closing.RUnlock()
+	if w.closed {
+		return ErrClosed
+	}
+	select {
+	case w.queue <- next:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	var group []*write
+	for first := range w.queue {
+		group = append(group, first)
+		for len(w.queue) > 0 && len(group) < maxGroupWrites {
+			group = append(group, <-w.queue)
+		}
+		w.finish(group)
+		clear(group)
+		group = group[:0]
+	}
+}
+
+func (w *writer) finish(group []*write) {
+	err := w.committer.commit(group)
+	if _, rolledBack := errors.AsType[statementError](err); rolledBack && len(group) > 1 {
+		// One bad write must not fail its neighbours.
+		w.finish(group[:len(group)/2])
+		w.finish(group[len(group)/2:])
+		return
+	}
+	for _, each := range group {
+		each.done <- err
+	}
+}
+
+func (w *writer) close() error {
+	w.closing.Lock()
+	already := w.closed
+	w.closed = true
+	w.closing.Unlock()
+	if already {
+		return nil
+	}
+	close(w.queue)
+	<-w.stopped
+	return w.committer.close()
+}

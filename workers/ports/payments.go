@@ -1,0 +1,65 @@
+package ports
+
+import (
+	"context"
+	"time"
+
+	"github.com/waybill/waybill/domain/money"
+	"github.com/waybill/waybill/domain/payment"
+)
+
+// Payments is the card processor. Every method is safe to repeat, also from two workers at once.
+//
+// Expire, Capture and Release return the payment as it stands afterwards. If it had already
+// moved elsewhere, such as a checkout paid just before Expire, that state is the answer and
+// not an error.
+type Payments interface {
+	// Open returns the one checkout that the request's key makes. It only holds the money.
+	Open(ctx context.Context, request CheckoutRequest) (payment.Checkout, error)
+	Read(ctx context.Context, checkoutID string) (payment.Payment, error)
+	Expire(ctx context.Context, checkoutID string) (payment.Payment, error)
+	// Capture takes an amount and releases the rest of the hold.
+	Capture(ctx context.Context, request CaptureRequest) (payment.Payment, error)
+	Release(ctx context.Context, checkoutID, intentID string) (payment.Payment, error)
+	// Refund makes the one refund that the request's key names, however long ago it was first
+	// asked, and returns its present state.
+	Refund(ctx context.Context, request RefundRequest) (payment.Refund, error)
+	// Step is the smallest amount that can be charged in a currency, in its ISO minor units.
+	// It fails for a currency that cannot be charged.
+	Step(currency string) (int64, error)
+}
+
+// CheckoutRequest is the same on every repeat of its key.
+type CheckoutRequest struct {
+	Key, BookingID string
+	Lines          []CheckoutLine
+	// Note tells the payer of changed prices and of what is due at the hotel.
+	Note      string
+	Email     string
+	ReturnURL string
+	// RequestedAt is when the key was first recorded. The checkout stays open at least until
+	// Deadline; the caller expires it then.
+	RequestedAt, Deadline time.Time
+}
+
+// CheckoutLine is one item on the payment page.
+type CheckoutLine struct {
+	Name   string
+	Amount money.Money
+}
+
+// CaptureRequest names a hold.
+type CaptureRequest struct {
+	CheckoutID, IntentID string
+	Amount               money.Money
+}
+
+// RefundRequest returns part of a captured payment.
+type RefundRequest struct {
+	Key, BookingID, IntentID string
+	Amount                   money.Money
+}
+
+// Prompt asks the booking process to read a booking's payment and orders now. It returns once
+// what it learned of the payment is stored. A booking that is not ours is no error.
+type Prompt func(ctx context.Context, bookingID string) error
