@@ -1,0 +1,53 @@
+package toolbus
+
+import "sync/atomic"
+
+// Caller is the identity in a verified token.
+type Caller struct {
+	User    string
+	Roles   []string
+	Channel string
+}
+
+// Call is what a tool knows about the call that it serves. Its methods are safe for concurrent use.
+type Call struct {
+	ID, ConversationID string
+	Caller             Caller
+
+	// Key is idempotency_key in the arguments, else the header's, else the call id.
+	Key string
+	// Arguments is the canonical JSON of the repaired arguments, less user_intent and
+	// idempotency_key: calls that mean the same have the same bytes.
+	Arguments []byte
+	// Repairs lists the paths of the arguments that were repaired.
+	Repairs []string
+	// OnWait is the pipeline's side of StartWaiting. It may be nil.
+	OnWait func() error
+
+	replayed    atomic.Bool
+	emptyReason atomic.Value
+}
+
+// MarkReplayed says that the key had been used, and that this call had no effect of its own.
+func (c *Call) MarkReplayed() { c.replayed.Store(true) }
+
+// Replayed reports whether MarkReplayed was called.
+func (c *Call) Replayed() bool { return c.replayed.Load() }
+
+// MarkEmpty notes in the call record why a search found nothing. The reason is stored unsealed.
+func (c *Call) MarkEmpty(reason string) { c.emptyReason.Store(reason) }
+
+// EmptyReason is the reason given to MarkEmpty, if any.
+func (c *Call) EmptyReason() string {
+	reason, _ := c.emptyReason.Load().(string)
+	return reason
+}
+
+// StartWaiting moves the call from its tool's bound on running calls to the larger bound for
+// status waits. It returns an OVERLOADED *Error when that is full.
+func (c *Call) StartWaiting() error {
+	if c.OnWait == nil {
+		return nil
+	}
+	return c.OnWait()
+}
