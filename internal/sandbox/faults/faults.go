@@ -24,6 +24,9 @@ const (
 	PriceRise Effect = "price_rise"
 	Drop      Effect = "drop"
 	Duplicate Effect = "duplicate"
+	// The provider fails inside, before or after the work, and cannot say which.
+	CrashBefore Effect = "crash_before"
+	CrashAfter  Effect = "crash_after"
 )
 
 // effects lists every operation and what can go wrong with it.
@@ -36,11 +39,11 @@ var effects = map[string][]Effect{
 	"hotel.quote":     {Delay, Error, Reject, LoseReply, PriceRise},
 	"hotel.order":     {Delay, Error, Reject, LoseReply, PriceRise},
 	"hotel.cancel":    {Delay, Error, Reject, LoseReply},
-	"payment.create":  {Delay, Error, Reject, LoseReply},
-	"payment.expire":  {Delay, Error, Reject, LoseReply},
-	"payment.capture": {Delay, Error, Reject, LoseReply},
-	"payment.release": {Delay, Error, Reject, LoseReply},
-	"payment.refund":  {Delay, Error, Reject, LoseReply},
+	"payment.create":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
+	"payment.expire":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
+	"payment.capture": {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
+	"payment.release": {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
+	"payment.refund":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.webhook": {Delay, Drop, Duplicate},
 }
 
