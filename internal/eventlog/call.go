@@ -1,7 +1,9 @@
 package eventlog
 
 import (
+	"context"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -36,4 +38,31 @@ type Call struct {
 type CallContent struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Answer    json.RawMessage `json:"answer,omitempty"` // the result, or the error
+}
+
+// encode joins JSON that is already valid, which json.Marshal would parse again.
+func (c CallContent) encode() []byte {
+	orNull := func(value json.RawMessage) []byte {
+		if len(value) == 0 {
+			return []byte("null")
+		}
+		return value
+	}
+	return slices.Concat([]byte(`{"arguments":`), orNull(c.Arguments), []byte(`,"answer":`), orNull(c.Answer), []byte(`}`))
+}
+
+// DecodeCall reads a call record. Its content stays sealed unless keys are given.
+func DecodeCall(ctx context.Context, e Event, keys *Keyring) (call Call, err error) {
+	if err := json.Unmarshal(e.Data, &call); err != nil || keys == nil || len(e.Sealed) == 0 {
+		return call, err
+	}
+	key, err := keys.For(ctx, e.Meta.User)
+	if err != nil {
+		return call, err
+	}
+	content, err := key.Open(e.Sealed, e.Stream)
+	if err == nil {
+		err = json.Unmarshal(content, &call.Content)
+	}
+	return call, err
 }

@@ -1,0 +1,135 @@
+// Package sqlstore keeps the event log in a SQL table.
+package sqlstore
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/waybill/waybill/internal/eventlog"
+	"github.com/waybill/waybill/internal/eventlog/sqldb"
+)
+
+const (
+	insertInto = `INSERT INTO events (stream, revision, type, version, at, meta, data, sealed) `
+	insertNext = insertInto + `VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
+	// An unexpected revision makes the row's own NULL, which SQLite then skips. INSERT … SELECT
+	// would say it more plainly, but copies the row through a temporary table.
+	insertFirst = `INSERT OR IGNORE INTO events (stream, revision, type, version, at, meta, data, sealed)
+		VALUES ($1, CASE WHEN (SELECT coalesce(max(revision), 0) + 1 FROM events WHERE stream = $1) = $2 THEN $2 END,
+			$3, $4, $5, $6, $7, $8)`
+	selectEvents = `SELECT position, stream, revision, type, version, at, meta, data, sealed FROM events `
+
+	// otherWritersPoll is how soon a reader notices the appends of another process.
+	otherWritersPoll = 500 * time.Millisecond
+	deleteChunk      = 2000
+)
+
+var selections = map[eventlog.Selection]string{
+	eventlog.OnlyCalls: `AND stream LIKE '` + eventlog.CallsPrefix + `%' `,
+	eventlog.NoCalls:   `AND stream NOT LIKE '` + eventlog.CallsPrefix + `%' `,
+}
+
+// Store implements eventlog.Store.
+type Store struct {
+	db       *sqldb.DB
+	appended eventlog.Signal
+}
+
+// New uses the events table of a migrated database.
+func New(db *sqldb.DB) *Store { return &Store{db: db} }
+
+// Append implements eventlog.Store.
+func (s *Store) Append(ctx context.Context, stream string, expected int64, events []eventlog.Event) error {
+	statements := make([]sqldb.Statement, len(events))
+	for i, e := range events {
+		meta, err := json.Marshal(e.Meta)
+		if err != nil {
+			return err
+		}
+		statements[i] = sqldb.SQL(insertNext,
+			stream, expected+int64(i)+1, e.Type, int64(e.Version), e.At.UnixMicro(), string(meta), string(e.Data), e.Sealed)
+	}
+	statements[0].Query = insertFirst
+	inserted, err := s.db.WriteAll(ctx, statements...)
+	if err != nil {
+		return err
+	}
+	if inserted == 0 {
+		return eventlog.ErrConflict
+	}
+	s.appended.Raise()
+	return nil
+}
+
+// Read implements eventlog.Store.
+func (s *Store) Read(ctx context.Context, stream string, after int64) ([]eventlog.Event, error) {
+	return s.query(ctx, selectEvents+`WHERE stream = $1 AND revision > $2 ORDER BY revision`, stream, after)
+}
+
+// ReadAll implements eventlog.Store.
+func (s *Store) ReadAll(ctx context.Context, after eventlog.Position, of eventlog.Selection, limit int) (eventlog.Page, error) {
+	head, err := s.head(ctx)
+	if err != nil || head <= after.Commit {
+		return eventlog.Page{Next: after, End: true}, err
+	}
+	events, err := s.query(ctx, selectEvents+`WHERE position > $1 AND position <= $2 `+selections[of]+`ORDER BY position LIMIT $3`,
+		int64(after.Commit), int64(head), limit)
+	if err != nil {
+		return eventlog.Page{}, err
+	}
+	if len(events) == limit {
+		return eventlog.Page{Events: events, Next: events[limit-1].Position}, nil
+	}
+	return eventlog.Page{Events: events, Next: eventlog.Position{Commit: head}, End: true}, nil
+}
+
+// Wait implements eventlog.Store.
+func (s *Store) Wait(ctx context.Context, after eventlog.Position) error {
+	appended := s.appended.Next()
+	if head, err := s.head(ctx); err != nil || head > after.Commit {
+		return err
+	}
+	select {
+	case <-appended:
+	case <-time.After(otherWritersPoll):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// Delete implements eventlog.Store, in pieces so that appends go on meanwhile.
+func (s *Store) Delete(ctx context.Context, stream string) error {
+	for {
+		deleted, err := s.db.Write(ctx, `DELETE FROM events WHERE position IN
+			(SELECT position FROM events WHERE stream = $1 ORDER BY revision LIMIT $2)`, stream, deleteChunk)
+		if err != nil || deleted < deleteChunk {
+			return err
+		}
+	}
+}
+
+func (s *Store) head(ctx context.Context) (head uint64, err error) {
+	err = s.db.QueryRow(ctx, `SELECT coalesce(max(position), 0) FROM events`).Scan(&head)
+	return head, err
+}
+
+func (s *Store) query(ctx context.Context, query string, args ...any) (events []eventlog.Event, err error) {
+	err = s.db.Query(ctx, func(row sqldb.Row) error {
+		var (
+			e            eventlog.Event
+			position, at int64
+			meta         []byte
+		)
+		if err := row.Scan(&position, &e.Stream, &e.Revision, &e.Type, &e.Version, &at, &meta, &e.Data, &e.Sealed); err != nil {
+			return err
+		}
+		e.Position, e.At = eventlog.Position{Commit: uint64(position)}, time.UnixMicro(at).UTC()
+		if err := json.Unmarshal(meta, &e.Meta); err != nil {
+			return err
+		}
+		events = append(events, e)
+		return nil
+	}, query, args...)
+	return events, err
+}
