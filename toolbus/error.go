@@ -100,10 +100,10 @@ func (e *Error) Error() string {
 	return text.String()
 }
 
-// Overloaded refuses a call that was not started, for the reason given.
+// Overloaded refuses a call for a reason that soon passes.
 func Overloaded(reason string) *Error {
 	return &Error{
-		Code: CodeOverloaded, Message: reason + " Nothing was done.",
+		Code: CodeOverloaded, Message: reason,
 		Next: "Wait a second and repeat the call.", Retryable: true, RetryAfter: 1,
 	}
 }
