@@ -29,16 +29,31 @@ const (
 	CrashAfter  Effect = "crash_after"
 )
 
+// The suppliers' habits. Their doors act them out; through the ports each has the same outcome.
+const (
+	RateLimit    Effect = "rate_limit"    // HTTP 429, nothing done
+	HTML         Effect = "html"          // a proxy's error page; nothing done, but the caller cannot know
+	Truncate     Effect = "truncate"      // done, and the answer stops halfway
+	NoOrderBody  Effect = "no_order_body" // done, and the answer is a success without the order
+	Pending      Effect = "pending"       // done, and the answer says that it is not decided
+	EmptyBalance Effect = "empty_balance"
+	SwapRate     Effect = "swap_rate" // the hotel quotes worse terms
+)
+
+func supplier(more ...Effect) []Effect {
+	return append([]Effect{Delay, Error, Reject, LoseReply, RateLimit, HTML, Truncate}, more...)
+}
+
 // effects lists every operation and what can go wrong with it.
 var effects = map[string][]Effect{
-	"flight.search":   {Delay, Error, Reject, LoseReply},
-	"flight.quote":    {Delay, Error, Reject, LoseReply, PriceRise},
-	"flight.order":    {Delay, Error, Reject, LoseReply, PriceRise},
-	"flight.cancel":   {Delay, Error, Reject, LoseReply},
-	"hotel.search":    {Delay, Error, Reject, LoseReply},
-	"hotel.quote":     {Delay, Error, Reject, LoseReply, PriceRise},
-	"hotel.order":     {Delay, Error, Reject, LoseReply, PriceRise},
-	"hotel.cancel":    {Delay, Error, Reject, LoseReply},
+	"flight.search":   supplier(),
+	"flight.quote":    supplier(PriceRise),
+	"flight.order":    supplier(PriceRise, NoOrderBody, Pending, EmptyBalance),
+	"flight.cancel":   supplier(),
+	"hotel.search":    supplier(),
+	"hotel.quote":     supplier(PriceRise, SwapRate),
+	"hotel.order":     supplier(PriceRise, NoOrderBody, Pending, EmptyBalance),
+	"hotel.cancel":    supplier(),
 	"payment.create":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.expire":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.capture": {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
