@@ -41,6 +41,9 @@ type Offer struct {
 	// Sandbox marks invented or test-mode inventory.
 	Sandbox bool `json:"sandbox,omitempty"`
 
+	// Cities are the names of where it goes, for finding the trip again. Suppliers leave it unset.
+	Cities []string `json:"cities,omitempty"`
+
 	Flight *Flight `json:"flight,omitempty"`
 	Stay   *Stay   `json:"stay,omitempty"`
 	// Extras are the bags and seats chosen to be ordered with a flight.
@@ -49,6 +52,8 @@ type Offer struct {
 
 // Extra is one bag or seat for one passenger of a flight offer.
 type Extra struct {
+	// ID is its item id once it is in a trip.
+	ID   string `json:"id,omitempty"`
 	Kind Kind   `json:"kind"`
 	Ref  string `json:"ref"`
 	// Passenger indexes the flight's party: adults first, then ChildAges in order.
@@ -58,10 +63,18 @@ type Extra struct {
 	// Name is "23 kg checked bag" or a seat's designator, "14C".
 	Name string `json:"name"`
 	// MaxQuantity is how many times it can be ordered; each one is its own Extra in an offer.
-	MaxQuantity int         `json:"max_quantity"`
-	Cost        money.Money `json:"cost"`
-	Price       money.Money `json:"price,omitzero"`
+	MaxQuantity int `json:"max_quantity"`
+	// Nth tells a passenger's second bag from their first. Suppliers leave it unset.
+	Nth   int         `json:"nth,omitempty"`
+	Cost  money.Money `json:"cost"`
+	Price money.Money `json:"price,omitzero"`
 }
+
+// timeToOrder is kept between the last moment to pay and an offer's expiry.
+const timeToOrder = 3 * time.Minute
+
+// PayBy is the last moment at which a payment leaves time to order the offer.
+func (o Offer) PayBy() time.Time { return o.ExpiresAt.Add(-timeToOrder) }
 
 // TotalCost is what the supplier charges, extras included.
 func (o Offer) TotalCost() money.Money {

@@ -1,7 +1,9 @@
 package travel
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -60,6 +62,20 @@ type Traveler struct {
 	FrequentFlyer FrequentFlyer `json:"frequent_flyer,omitzero"`
 }
 
+// People are a trip's travelers, in order, and their contact.
+type People struct {
+	Travelers []Traveler `json:"travelers,omitempty"`
+	Contact   Contact    `json:"contact,omitzero"`
+}
+
+// TravelerID names the traveler at an index of People.Travelers.
+func TravelerID(index int) string { return "traveler_" + strconv.Itoa(index+1) }
+
+// Is reports whether both describe one person, whatever their documents.
+func (t Traveler) Is(other Traveler) bool {
+	return t.Born == other.Born && strings.EqualFold(t.FirstName, other.FirstName) && strings.EqualFold(t.LastName, other.LastName)
+}
+
 // Passport is a travel document.
 type Passport struct {
 	Number  string `json:"number,omitempty"`
@@ -77,4 +93,9 @@ type FrequentFlyer struct {
 type Contact struct {
 	Email string `json:"email,omitempty"`
 	Phone string `json:"phone,omitempty"` // E.164
+}
+
+// Or fills what the contact lacks from another.
+func (c Contact) Or(other Contact) Contact {
+	return Contact{cmp.Or(c.Email, other.Email), cmp.Or(c.Phone, other.Phone)}
 }
