@@ -160,7 +160,7 @@ func (s *Session) refund(refund Refund) (Change, error) {
 	if s.refundNamed(refund.Key) >= 0 {
 		return unchanged, nil
 	}
-	if _, err := limits.Units(refund.Amount); err != nil {
+	if _, err := limits.Positive(refund.Amount); err != nil {
 		return unchanged, err
 	}
 	switch {
@@ -170,8 +170,6 @@ func (s *Session) refund(refund Refund) (Change, error) {
 		return unchanged, ErrDisputed
 	case len(s.Refunds) >= maxRefunds:
 		return unchanged, fmt.Errorf("%w: it has %d refunds", ErrWrongState, maxRefunds)
-	case refund.Amount.Minor == 0:
-		return unchanged, &ports.Refusal{Reason: ports.AmountOutOfRange, Detail: "a refund must be more than zero"}
 	case refund.Amount.Currency != s.Total.Currency || refund.Amount.Plus(s.Refunded()).Exceeds(s.Captured):
 		return unchanged, ErrTooMuch
 	}

@@ -61,6 +61,14 @@ func Units(amount money.Money) (int64, error) {
 	return amount.Minor / s.minor * s.units, nil
 }
 
+// Positive is Units for a capture or a refund, where zero is a mistake.
+func Positive(amount money.Money) (int64, error) {
+	if amount.Minor == 0 {
+		return 0, outOfRange("the amount must be more than zero")
+	}
+	return Units(amount)
+}
+
 // Amount reads what Stripe wrote; the currency may be in lower case.
 func Amount(units int64, currency string) (money.Money, error) {
 	currency = strings.ToUpper(currency)
@@ -76,8 +84,8 @@ func Amount(units int64, currency string) (money.Money, error) {
 
 // Chargeable refuses an amount that cannot be a payment's total.
 func Chargeable(amount money.Money) error {
-	units, err := Units(amount)
-	if err == nil && units < max(1, minimums[amount.Currency]) {
+	units, err := Positive(amount)
+	if err == nil && units < minimums[amount.Currency] {
 		return outOfRange("%s is less than the smallest charge", amount)
 	}
 	return err

@@ -1,0 +1,124 @@
+package stripe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	api "github.com/stripe/stripe-go/v76"
+
+	"github.com/waybill/waybill/domain/payment"
+	"github.com/waybill/waybill/internal/stripe/limits"
+	"github.com/waybill/waybill/workers/ports"
+)
+
+// crashPatience is how long a refund that Stripe answered with a 500 is given to appear after all.
+const crashPatience = time.Hour
+
+// Refund makes the one refund that the request's key names, and returns its present state.
+// It looks before it asks, because Stripe forgets an idempotency key after a day.
+func (c *Client) Refund(ctx context.Context, request ports.RefundRequest) (payment.Refund, error) {
+	params, err := refundParams(request)
+	if err != nil {
+		return payment.Refund{}, err
+	}
+	params.Context = ctx
+	name := "waybill/refund/" + request.IntentID + "/" + request.Key
+	made, err := c.findRefund(ctx, request)
+	if err == nil && made == nil {
+		made, err = c.makeRefund(name, params)
+	}
+	if err != nil {
+		return payment.Refund{}, err
+	}
+	c.crashes.forget(name)
+	refund := payment.Refund{Key: request.Key, ID: made.ID, State: payment.RefundPending}
+	switch made.Status {
+	case api.RefundStatusSucceeded:
+		refund.State = payment.RefundSucceeded
+	case api.RefundStatusFailed, api.RefundStatusCanceled:
+		refund.State = payment.RefundFailed
+	}
+	return refund, nil
+}
+
+func refundParams(request ports.RefundRequest) (*api.RefundParams, error) {
+	if err := limits.Key(request.Key); err != nil {
+		return nil, err
+	}
+	if err := needID(request.IntentID, "payment"); err != nil {
+		return nil, err
+	}
+	units, err := limits.Positive(request.Amount)
+	return &api.RefundParams{
+		PaymentIntent: &request.IntentID,
+		Amount:        &units,
+		Metadata:      map[string]string{bookingTag: request.BookingID, keyTag: request.Key},
+	}, err
+}
+
+// findRefund goes by our tag, which the Refund that Stripe makes for an uncaptured amount lacks.
+func (c *Client) findRefund(ctx context.Context, request ports.RefundRequest) (*api.Refund, error) {
+	refunds := c.refunds.List(&api.RefundListParams{
+		ListParams:    api.ListParams{Context: ctx, Limit: new(int64(pageSize))},
+		PaymentIntent: &request.IntentID,
+	})
+	for refunds.Next() {
+		if refunds.Refund().Metadata[keyTag] == request.Key {
+			return refunds.Refund(), nil
+		}
+	}
+	if err := refunds.Err(); err != nil {
+		return nil, outcome("list refunds", err)
+	}
+	if refunds.RefundList().Data == nil {
+		return nil, errors.New("stripe: list refunds: the answer is not a list")
+	}
+	return nil, nil
+}
+
+// makeRefund walks a numbered series of idempotency keys, which is the same for every worker.
+// It passes a key only once that has answered 500 for crashPatience and left no refund, so a
+// walk grows by one key an hour at most.
+func (c *Client) makeRefund(name string, params *api.RefundParams) (*api.Refund, error) {
+	for n := 0; ; n++ {
+		params.SetIdempotencyKey(fmt.Sprintf("%s/%d", name, n))
+		made, err := c.refunds.New(params)
+		switch {
+		case err == nil && made.ID == "":
+			return nil, errors.New("stripe: refund: the answer has no id")
+		case err == nil:
+			return made, nil
+		case !isCachedCrash(err) || c.crashes.age(name, n) < crashPatience:
+			return nil, outcome("refund", err)
+		}
+	}
+}
+
+// crashes remembers when each key of an unfinished refund was first seen to be stuck on a 500.
+// A restart forgets that, which only makes the wait longer.
+type crashes struct {
+	now   func() time.Time
+	mu    sync.Mutex
+	since map[string]map[int]time.Time
+}
+
+func (c *crashes) age(name string, n int) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.since[name] == nil {
+		c.since[name] = map[int]time.Time{}
+	}
+	if c.since[name][n].IsZero() {
+		c.since[name][n] = c.now()
+	}
+	return c.now().Sub(c.since[name][n])
+}
+
+func (c *crashes) forget(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.since, name)
+}
