@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -171,7 +172,7 @@ func TestTheCheckoutOfACachedCrashIsFoundAmongMany(t *testing.T) {
 	for i := range 120 {
 		other := requestAt(r.now(), "key")
 		other.BookingID = strconv.Itoa(i)
-		must(r.processor.Port().Open(t.Context(), other))
+		must(r.Open(t.Context(), other))
 	}
 	r.post(must(r.Open(t.Context(), request)).URL, goodCard, http.StatusSeeOther)
 	r.wantLedger("held 650.50 0.00 0.00")
@@ -189,6 +190,16 @@ func TestARefundWaitsAnHourForACachedCrashToShowItsEffect(t *testing.T) {
 	r.wait(time.Second)
 	race(func(int) { _, _ = r.refund(s, "hotel", "100") })
 	r.wantLedger("captured 650.50 400.00 100.00")
+}
+
+func TestARefundThatStripeMadeTwiceIsLogged(t *testing.T) {
+	var log strings.Builder
+	base := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"data": [{"id": "re_2", "metadata": {"waybill_key": "k"}}, {"id": "re_1", "metadata": {"waybill_key": "k"}}]}`)
+	}))
+	client := must(stripe.New(stripe.Config{Key: testKey, URL: base, Log: slog.New(slog.NewTextHandler(&log, nil))}))
+	must(client.Refund(t.Context(), ports.RefundRequest{Key: "k", IntentID: "pi_1", Amount: usd("1")}))
+	equal(t, "logged", strings.Contains(log.String(), "refund_id=re_2 other_refund_id=re_1"), true)
 }
 
 func TestStatesThatTheSandboxNeverShows(t *testing.T) {

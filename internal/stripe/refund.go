@@ -65,10 +65,16 @@ func (c *Client) findRefund(ctx context.Context, request ports.RefundRequest) (*
 		ListParams:    api.ListParams{Context: ctx, Limit: new(int64(pageSize))},
 		PaymentIntent: &request.IntentID,
 	})
+	var found *api.Refund
 	for refunds.Next() {
-		if refunds.Refund().Metadata[keyTag] == request.Key {
-			return refunds.Refund(), nil
+		if refunds.Refund().Metadata[keyTag] != request.Key {
+			continue
 		}
+		if found != nil {
+			c.log.Error("Stripe made one refund twice", "booking_id", request.BookingID, "refund_id", found.ID, "other_refund_id", refunds.Refund().ID)
+			break
+		}
+		found = refunds.Refund()
 	}
 	if err := refunds.Err(); err != nil {
 		return nil, outcome("list refunds", err)
@@ -76,7 +82,7 @@ func (c *Client) findRefund(ctx context.Context, request ports.RefundRequest) (*
 	if refunds.RefundList().Data == nil {
 		return nil, errors.New("stripe: list refunds: the answer is not a list")
 	}
-	return nil, nil
+	return found, nil
 }
 
 // makeRefund walks a numbered series of idempotency keys, which is the same for every worker.
