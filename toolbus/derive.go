@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// identifierWords end the names of fields that hold one of our identifiers.
-var identifierWords = []string{"id", "ids", "token", "handle", "ref", "cursor"}
+// identifierWords end the names of fields that hold an identifier, which the word null never is.
+var identifierWords = []string{"id", "ids", "token", "handle", "ref", "cursor", "email", "phone", "number"}
 
 // deriver turns Go types into schemas.
 type deriver struct {

@@ -25,7 +25,7 @@ const (
 //	format:"date"          or decimal, code, clock, id, text
 //
 // On a slice, enum and format apply to the items. A field whose name ends in id, ids, token,
-// handle, ref or cursor has the format id.
+// handle, ref, cursor, email, phone or number has the format id: it is trimmed, and "null" is absent.
 type Schema struct {
 	Type        string
 	Description string

@@ -23,15 +23,15 @@ type outcome struct {
 // ignores its context. The tool keeps its slot until it really returns.
 func (w *Worker) deadline(next message.HandlerFunc) message.HandlerFunc {
 	return func(msg *message.Message) ([]*message.Message, error) {
-		j, ctx := jobOf(msg), msg.Context()
+		j, caller := jobOf(msg), msg.Context()
 		place, err := w.admit(j)
 		if err != nil {
 			return nil, err
 		}
 		if j.changesState() {
-			ctx = context.WithoutCancel(ctx)
+			caller = context.WithoutCancel(caller)
 		}
-		ctx, cancel := context.WithTimeout(ctx, j.handler.Spec.Timeout())
+		ctx, cancel := context.WithTimeout(caller, j.handler.Spec.Timeout())
 		defer cancel()
 		msg.SetContext(ctx)
 
@@ -51,7 +51,7 @@ func (w *Worker) deadline(next message.HandlerFunc) message.HandlerFunc {
 			}
 		case <-ctx.Done():
 		}
-		return nil, j.interrupted(ctx.Err())
+		return nil, j.interrupted(caller.Err() != nil)
 	}
 }
 
@@ -71,8 +71,8 @@ func (w *Worker) admit(j *job) (*slot, error) {
 	return place, nil
 }
 
-func (j *job) interrupted(cause error) *toolbus.Error {
-	if errors.Is(cause, context.Canceled) {
+func (j *job) interrupted(callerGone bool) *toolbus.Error {
+	if callerGone {
 		return &toolbus.Error{Code: toolbus.CodeCallerGone, Message: "The caller left before the answer.", Next: j.howToRepeat(), Retryable: true}
 	}
 	effect := "Nothing was changed."
