@@ -7,7 +7,12 @@ import (
 	"github.com/waybill/waybill/domain/travel"
 )
 
-const maxExtraBags = 2
+const (
+	// BagKG is what an extra bag may weigh.
+	BagKG = 23
+
+	maxExtraBags = 2
+)
 
 // Extras lists the bags and seats for sale with a flight offer. Infants get neither.
 func Extras(offer travel.Offer) (extras []travel.Extra) {
@@ -23,7 +28,7 @@ func Extras(offer travel.Offer) (extras []travel.Extra) {
 		}
 		extras = append(extras, travel.Extra{
 			Kind: travel.KindBag, Ref: fmt.Sprint("bag", passenger), Passenger: passenger, Segments: everySegment,
-			Name: "23 kg checked bag", MaxQuantity: maxExtraBags, Cost: till.of(3500 * len(offer.Flight.Slices)),
+			Name: fmt.Sprint(BagKG, " kg checked bag"), MaxQuantity: maxExtraBags, Cost: till.of(3500 * len(offer.Flight.Slices)),
 		})
 		for i, segment := range segments {
 			taken := seeded(segment.Number, string(travel.DateOf(segment.Departs)))

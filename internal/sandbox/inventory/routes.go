@@ -70,30 +70,36 @@ func (r route) km() (total int) {
 
 // routes gives at least one way between two airports, the shortest first.
 func routes(from, to *field) []route {
-	var found []route
-	direct := from.km(to)
+	type stopover struct {
+		hub *field
+		km  int
+	}
+	stopovers, direct := make([]stopover, 0, 32), from.km(to)
+	longest := direct*5/4 + 200
 	for _, hub := range hubs() {
-		first := from.km(hub)
-		if first < shortestHop || first > from.reach(hub) || from.Country == to.Country && hub.Country != from.Country {
+		if from.Country == to.Country && hub.Country != from.Country {
 			continue
 		}
-		if second := hub.km(to); second >= shortestHop && second <= hub.reach(to) && first+second <= direct*5/4+200 {
-			found = append(found, route{from, hub, to})
+		first := from.km(hub)
+		if first < shortestHop || first > min(longest, from.reach(hub)) {
+			continue
+		}
+		if second := hub.km(to); second >= shortestHop && second <= min(longest-first, hub.reach(to)) {
+			stopovers = append(stopovers, stopover{hub, first + second})
 		}
 	}
-	shortest := make([]route, 0, maxOneStops+1)
+	slices.SortStableFunc(stopovers, func(a, b stopover) int { return cmp.Compare(a.km, b.km) })
+	ways := make([]route, 0, 1+maxOneStops)
 	if direct <= from.reach(to) {
-		shortest = append(shortest, route{from, to})
+		ways = append(ways, route{from, to})
 	}
-	for range min(maxOneStops, len(found)) {
-		best := slices.MinFunc(found, func(a, b route) int { return cmp.Compare(a.km(), b.km()) })
-		shortest = append(shortest, best)
-		found = slices.DeleteFunc(found, func(r route) bool { return r[1] == best[1] })
+	for _, s := range stopovers[:min(maxOneStops, len(stopovers))] {
+		ways = append(ways, route{from, s.hub, to})
 	}
-	if len(shortest) == 0 {
+	if len(ways) == 0 {
 		return []route{longWay(from, to)}
 	}
-	return shortest
+	return ways
 }
 
 // longWay joins remote airports through a hub near each, and one between those if need be.
