@@ -78,6 +78,7 @@ type Booking struct {
 	Setbacks     []Setback
 	// Attention is what an operator has to look at.
 	Attention []Flag
+	FlaggedAt time.Time
 	dismissed []Flag
 }
 
@@ -106,6 +107,7 @@ type Item struct {
 	Order  *travel.Order
 	// Lease bounds the sending of the latest order, and GiveUpAt the wait for its outcome.
 	Lease, GiveUpAt time.Time
+	sender          string
 	// Unanswered means that the order was sent and its outcome is unknown.
 	Unanswered bool
 	// Overdue means that the outcome has been unknown for longer than the supplier takes.
@@ -128,12 +130,14 @@ type Item struct {
 // Price is what the traveler pays for the item.
 func (i Item) Price() money.Money { return i.Offer.TotalPrice() }
 
-// Slices are a flight's slices as they now stand.
-func (i Item) Slices() []travel.Slice {
+// Current is the item's offer with the airline's latest schedule.
+func (i Item) Current() travel.Offer {
+	offer := i.Offer
 	if i.Rescheduled != nil {
-		return i.Rescheduled
+		offer.Flight = new(*offer.Flight)
+		offer.Flight.Slices = i.Rescheduled
 	}
-	return i.Offer.Flight.Slices
+	return offer
 }
 
 // Checkout is the payment page, from our request for it on.
@@ -230,10 +234,10 @@ func (b Booking) LocksTrip() bool {
 
 // CheckoutClosed reports that nobody can pay it any more and no hold is left.
 func (b Booking) CheckoutClosed() bool {
-	return !b.Unpaid() && !b.Checkout.unresolved() && b.Payment.State != payment.Open && b.Payment.State != payment.Held
+	return b.Status != "" && !b.Unpaid() && !b.Checkout.unresolved() && b.Payment.State != payment.Open && b.Payment.State != payment.Held
 }
 
-// Doubts are the items that must not be booked again, because their orders may exist.
-func (b Booking) Doubts() []Item {
-	return slices.DeleteFunc(slices.Clone(b.Items), func(item Item) bool { return !item.InDoubt })
+// MayStand lists the items that must not be booked again, because their orders do or may exist.
+func (b Booking) MayStand() []Item {
+	return slices.DeleteFunc(slices.Clone(b.Items), func(item Item) bool { return !item.InDoubt && item.Status != Ordered })
 }

@@ -151,7 +151,7 @@ func (d *Decision) PreviewCancel(id string, items []Item, given []travel.Cancell
 // cardRefund returns the same share of the price as the supplier returns of the cost, so a
 // refund never reveals the margin. A credit is never turned into cash.
 func cardRefund(item Item, given travel.Cancellation, paid money.Money, step int64) *money.Money {
-	cost := item.cost()
+	cost := item.Cost()
 	switch {
 	case given.Credit || paid.Minor == 0:
 		return new(paid.Zero())
@@ -162,8 +162,8 @@ func cardRefund(item Item, given travel.Cancellation, paid money.Money, step int
 	return new(least(share, paid).Floor(step))
 }
 
-// cost is what the supplier charged, or else what it quoted.
-func (i Item) cost() money.Money {
+// Cost is what the supplier charged, or else what it quoted.
+func (i Item) Cost() money.Money {
 	quoted := i.Offer.TotalCost()
 	if i.Order != nil && i.Order.Cost.Currency == quoted.Currency && i.Order.Cost.Minor > 0 {
 		return i.Order.Cost
@@ -182,7 +182,8 @@ func (d *Decision) CommitCancel(quote CancelQuote, acknowledged *money.Money) er
 	case known && (acknowledged == nil || *acknowledged != refund):
 		return refusal.New(refusal.RefundChanged, "If the traveler accepts "+refund.String()+", commit with that amount.",
 			"This quote refunds %s to the card, which is not what was acknowledged. Nothing was cancelled.", refund)
-	case d.Committed(quote):
+	case d.committed(quote):
+		d.record(&Noted{})
 		return nil
 	case len(quote.Terms) == 0 && d.Unpaid():
 		d.Abandon(Requested)
@@ -196,8 +197,8 @@ func (d *Decision) CommitCancel(quote CancelQuote, acknowledged *money.Money) er
 	return nil
 }
 
-// Committed reports that all that a quote would cancel is cancelled or on its way, by any quote.
-func (b Booking) Committed(quote CancelQuote) bool {
+// committed reports that all that a quote would cancel is cancelled or on its way, by any quote.
+func (b Booking) committed(quote CancelQuote) bool {
 	if len(quote.Terms) == 0 {
 		return !b.Unpaid() && !b.Paid
 	}
@@ -248,4 +249,20 @@ func least(a, b money.Money) money.Money {
 		return b
 	}
 	return a
+}
+
+// FinalTerms are those that an item was cancelled on, with the refund that was really asked for.
+func (b Booking) FinalTerms(item Item, quoted CancelTerms) CancelTerms {
+	if item.Terms != nil {
+		quoted = *item.Terms
+	}
+	if item.GivenBack == nil {
+		return quoted
+	}
+	if quoted.Supplier = *item.GivenBack; b.refundUnknown(item) {
+		quoted.Refund = nil
+	} else if quoted.Refund == nil {
+		quoted.Refund = new(quoted.Paid.Minus(least(b.Refundable(item.ID), quoted.Paid)))
+	}
+	return quoted
 }

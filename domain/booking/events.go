@@ -102,9 +102,9 @@ type PaymentSeen struct{ payment.Payment }
 
 func (e *PaymentSeen) evolve(b *Booking) { b.Payment = e.Payment }
 
-// OrderStarted is the intent to order an item. Only the worker that recorded it sends the
-// order, once, before Lease.
+// OrderStarted is the intent to order an item. Only its sender sends the order, once, before Lease.
 type OrderStarted struct {
+	Sender   string    `json:"sender"`
 	Item     string    `json:"item_id"`
 	Lease    time.Time `json:"lease"`
 	GiveUpAt time.Time `json:"give_up_at"`
@@ -112,7 +112,7 @@ type OrderStarted struct {
 
 func (e *OrderStarted) evolve(b *Booking) {
 	item := b.item(e.Item)
-	item.Status, item.Lease, item.GiveUpAt = Ordering, e.Lease, e.GiveUpAt
+	item.Status, item.sender, item.Lease, item.GiveUpAt = Ordering, e.Sender, e.Lease, e.GiveUpAt
 	b.forget(func(s Setback) bool { return s.Task == Task{FindOrder, e.Item} })
 }
 
@@ -230,7 +230,12 @@ type AttentionChanged struct {
 	Flags []Flag `json:"flags"`
 }
 
-func (e *AttentionChanged) evolve(b *Booking) { b.Attention = e.Flags }
+func (e *AttentionChanged) evolve(b *Booking) {
+	if len(b.Attention) == 0 {
+		b.FlaggedAt = b.UpdatedAt
+	}
+	b.Attention = e.Flags
+}
 
 // ScheduleChanged is an airline's change to an ordered flight.
 type ScheduleChanged struct {

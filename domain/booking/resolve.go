@@ -74,7 +74,7 @@ func (d *Decision) retry(r Resolution) error {
 	failed := slices.DeleteFunc(slices.Clone(d.Refunds), func(refund Refund) bool {
 		return refund.State != payment.RefundFailed || !slices.Contains(d.Attention, Flag{RefundFailed, refund.Key})
 	})
-	if len(failed) == 0 && len(d.agenda()) == 0 && len(d.Doubts()) == 0 {
+	if len(failed) == 0 && len(d.agenda()) == 0 && len(d.unfinished()) == 0 {
 		return refusal.Invalid("action", "nothing in this booking is waiting to be tried again")
 	}
 	d.emit(&r.Resolved)

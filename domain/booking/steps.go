@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/domain/money"
@@ -45,6 +46,9 @@ type Setback struct {
 	Refused bool
 }
 
+// TakeOverAfter is how long a worker has for a step before another may repeat it.
+const TakeOverAfter = 3 * time.Second
+
 const (
 	firstRetry = 250 * time.Millisecond
 	// Retries double their wait up to these.
@@ -52,8 +56,6 @@ const (
 	slowestLookUp = time.Hour
 	// lookUpFor is how long we keep looking for an order that was given up.
 	lookUpFor = 7 * 24 * time.Hour
-	// takeOverAfter is how long a worker has for a step before another may repeat it.
-	takeOverAfter = 3 * time.Second
 	// holdReserve is kept at the end of a card hold for the capture.
 	holdReserve = 6 * time.Hour
 
@@ -121,7 +123,7 @@ func (b Booking) readyAt(w wanted) (time.Time, bool) {
 	item, _ := b.Item(w.Subject)
 	at := setback.retryAt(slowestLookUp)
 	if item.Status == Ordering && !item.Unanswered {
-		at = later(at, b.UpdatedAt.Add(takeOverAfter)) // its sender is probably still waiting
+		at = later(at, b.UpdatedAt.Add(TakeOverAfter)) // its sender is probably still waiting
 	}
 	if item.Status == Ordering && setback.At.Before(item.GiveUpAt) {
 		at = earlier(at, item.GiveUpAt)
@@ -166,7 +168,15 @@ func (i Item) chargeable() bool { return i.Status == Ordered && !i.Waived }
 
 // Begin names the next step that is due, and records its intent where it needs one.
 // orderTimeout is the longest that a kind's supplier works on an order.
-func (d *Decision) Begin(orderTimeout func(travel.Kind) time.Duration) (Step, bool) {
+//
+// sender must be new for each step. It is the same only when the caller does not know whether
+// its last decision was stored and has done nothing about it, and then gets its own order back.
+func (d *Decision) Begin(sender string, orderTimeout func(travel.Kind) time.Duration) (Step, bool) {
+	for _, item := range d.Items {
+		if item.Status == Ordering && item.sender == sender {
+			return Step{Task{Order, item.ID}, d.now}, true
+		}
+	}
 	for _, w := range d.agenda() {
 		if at, ok := d.readyAt(w); !ok || at.After(d.now) {
 			continue
@@ -176,7 +186,7 @@ func (d *Decision) Begin(orderTimeout func(travel.Kind) time.Duration) (Step, bo
 			item, _ := d.Item(w.Subject)
 			timeout := orderTimeout(item.Offer.Kind)
 			// One time-out to reprice and send, one for the supplier to work, and one to spare.
-			d.emit(&OrderStarted{Item: item.ID, Lease: d.now.Add(timeout), GiveUpAt: d.now.Add(3 * timeout)})
+			d.emit(&OrderStarted{Sender: sender, Item: item.ID, Lease: d.now.Add(timeout), GiveUpAt: d.now.Add(3 * timeout)})
 		case w.Kind == Capture && d.Capture.Minor == 0:
 			d.requestCapture()
 		}
@@ -189,11 +199,17 @@ func (d *Decision) requestCapture() {
 	e := &CaptureRequested{Amount: d.owed()}
 	for _, item := range d.Items {
 		if item.chargeable() {
-			e.Items, e.Cost = append(e.Items, item.ID), e.Cost.Plus(item.cost())
+			e.Items, e.Cost = append(e.Items, item.ID), e.Cost.Plus(item.Cost())
 		}
 	}
 	e.Margin = e.Amount.Minus(e.Cost)
 	d.emit(e)
+}
+
+// Busy reports that the process has a request to send, other than a look-up or one that waits
+// for the deadline or an operator.
+func (b Booking) Busy() bool {
+	return slices.ContainsFunc(b.agenda(), func(w wanted) bool { return w.Kind != FindOrder && w.from.IsZero() && !b.setback(w.Task).Refused })
 }
 
 // DueAt is when a worker should next take the booking up, or the zero time for never.
@@ -208,7 +224,7 @@ func (b Booking) DueAt() (due time.Time) {
 		if intent := w.Kind == Order || w.Kind == Capture && b.Capture.Minor == 0; !at.After(b.UpdatedAt) && intent {
 			at = b.UpdatedAt
 		} else if !at.After(b.UpdatedAt) {
-			at = b.UpdatedAt.Add(takeOverAfter)
+			at = b.UpdatedAt.Add(TakeOverAfter)
 		}
 		if due.IsZero() || at.Before(due) {
 			due = at

@@ -75,3 +75,6 @@ func transliterate(name string) string {
 func all(text string, accept func(rune) bool) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !accept(r) })
 }
+
+// Fold is text as a search compares it: in lower case, without accents.
+func Fold(text string) string { return strings.ToLower(transliterate(text)) }

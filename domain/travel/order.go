@@ -32,3 +32,11 @@ type Cancellation struct {
 	// ExpiresAt is when the quoted terms change, or zero.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
+
+// AsGoodAs reports whether somebody who accepted the agreed terms would accept these.
+func (c Cancellation) AsGoodAs(agreed Cancellation) bool {
+	if c.Credit != agreed.Credit {
+		return false
+	}
+	return agreed.Refund == nil || c.Refund != nil && c.Refund.Currency == agreed.Refund.Currency && !agreed.Refund.Exceeds(*c.Refund)
+}

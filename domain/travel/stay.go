@@ -1,6 +1,7 @@
 package travel
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -19,6 +20,18 @@ type Hotel struct {
 	Stars     float64 `json:"stars,omitempty"`
 	Rating    float64 `json:"rating,omitempty"` // guests' score out of 10
 	Reviews   int     `json:"reviews,omitempty"`
+}
+
+// DistanceKM is how far the hotel is from a position, to 100 m and never less. It is zero when
+// the hotel's own position is unknown.
+func (h Hotel) DistanceKM(latitude, longitude float64) float64 {
+	if h.Latitude == 0 && h.Longitude == 0 {
+		return 0
+	}
+	const earthRadiusKM, radians = 6371, math.Pi / 180
+	north, east := math.Sin((latitude-h.Latitude)*radians/2), math.Sin((longitude-h.Longitude)*radians/2)
+	chord := math.Sqrt(north*north + math.Cos(latitude*radians)*math.Cos(h.Latitude*radians)*east*east)
+	return max(math.Round(2*earthRadiusKM*math.Asin(min(chord, 1))*10), 1) / 10
 }
 
 // Stay is one or more rooms in a hotel, booked under one reference.

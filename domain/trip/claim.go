@@ -16,7 +16,7 @@ import (
 func (t Trip) Book(claim Claimed, now time.Time) (*Claimed, error) {
 	for _, item := range t.Items {
 		if item.expired(now) {
-			return nil, expired(item.ID, item.Offer)
+			return nil, Expired(item.ID, item.Offer)
 		}
 	}
 	gaps := t.Gaps(claim.Buyer)
@@ -104,7 +104,8 @@ func (item Item) clashes(others []Item) []travel.Gap {
 
 func (item Item) expired(now time.Time) bool { return item.Gone || !now.Before(item.Offer.PayBy()) }
 
-func expired(what string, offer travel.Offer) *refusal.Error {
+// Expired refuses an offer, and names the search that replaces it.
+func Expired(what string, offer travel.Offer) *refusal.Error {
 	return refusal.New(refusal.OfferExpired, "Repeat the search, and put a fresh offer in its place: "+searchFor(offer),
 		"%s (%s) is no longer bookable. Nothing was changed.", what, offer.Summary())
 }

@@ -1,8 +1,6 @@
 package trip
 
 import (
-	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,12 +28,13 @@ type Edit struct {
 
 // Addition is an offer to put in the cart, or an extra for the flight with that offer.
 type Addition struct {
+	Token     string
 	Offer     travel.Offer
 	Extra     *travel.Extra
 	Travelers travel.Assignment
 }
 
-// Edit returns the event of an edit, or nil if the trip is already as the edit would leave it.
+// Edit returns the event of an edit.
 func (t Trip) Edit(edit Edit, now time.Time) (*Edited, error) {
 	if edit.Version != nil && *edit.Version != t.Version {
 		return nil, refusal.New(refusal.VersionConflict, "Read the trip, and repeat the edit with its version if it is still wanted.",
@@ -66,27 +65,15 @@ func (t Trip) changesTo(draft Trip) *Edited {
 		}
 	}
 	for _, item := range draft.Items {
-		if i := t.index(item.ID); i < 0 || !sameItem(t.Items[i], item) {
+		if i := t.index(item.ID); i < 0 || !reflect.DeepEqual(t.Items[i], item) {
+			item.Seen = item.Offer.TotalPrice()
 			e.Put = append(e.Put, item)
 		}
 	}
 	if draft.People.Contact != t.People.Contact || !slices.Equal(draft.People.Travelers, t.People.Travelers) {
 		e.SetsPeople, e.People = true, draft.People
 	}
-	if e.Removed == "" && e.Put == nil && !e.SetsPeople {
-		return nil
-	}
 	return &e
-}
-
-// sameItem compares items as they are stored, since a time read back has another zone pointer.
-func sameItem(a, b Item) bool {
-	if reflect.DeepEqual(a, b) {
-		return true
-	}
-	storedA, errA := json.Marshal(a)
-	storedB, errB := json.Marshal(b)
-	return errA == nil && errB == nil && bytes.Equal(storedA, storedB)
 }
 
 func (t *Trip) removeItemOrExtra(id string) error {
@@ -123,10 +110,10 @@ func (t *Trip) replacePeople(people travel.People) {
 
 func (t *Trip) add(a Addition, now time.Time) error {
 	if a.Extra != nil {
-		return t.addExtra(a.Offer.Ref, *a.Extra)
+		return t.addExtra(a.Offer.Ref, *a.Extra, a.Travelers)
 	}
-	if !now.Before(a.Offer.ExpiresAt) {
-		return expired("That offer", a.Offer)
+	if !now.Before(a.Offer.PayBy()) {
+		return Expired("That offer", a.Offer)
 	}
 	if total := t.Total(); len(t.Items) > 0 && total.Currency != a.Offer.Price.Currency {
 		return refusal.New(refusal.OfferExpired, "Start a new trip and search again.",
@@ -135,7 +122,7 @@ func (t *Trip) add(a Addition, now time.Time) error {
 	if err := t.checkAssignment(a.Travelers); err != nil {
 		return err
 	}
-	item := Item{ID: t.nextItemID(), Offer: a.Offer, Travelers: a.Travelers, AddedAt: a.Offer.Price}
+	item := Item{ID: t.nextItemID(), Token: a.Token, Offer: a.Offer, Travelers: a.Travelers}
 	// An offer that is in the cart for the same people is updated, not bought twice.
 	if i := slices.IndexFunc(t.Items, func(in Item) bool { return in.Offer.Ref == a.Offer.Ref && in.Travelers.Shares(a.Travelers) }); i >= 0 {
 		item.ID, item.Offer.Extras = t.Items[i].ID, t.Items[i].Offer.Extras
@@ -161,13 +148,18 @@ func (t Trip) checkAssignment(assigned travel.Assignment) error {
 	return nil
 }
 
-func (t *Trip) addExtra(flightRef string, extra travel.Extra) error {
+func (t *Trip) addExtra(flightRef string, extra travel.Extra, named travel.Assignment) error {
 	const path = "add_item.trip_item_token"
 	i := slices.IndexFunc(t.Items, func(item Item) bool { return item.Offer.Ref == flightRef })
 	if i < 0 {
 		return refusal.Invalid(path, "this %s belongs to a flight that is not in the trip; add that flight first", extra.Kind)
 	}
 	item := t.Items[i]
+	if seated, _ := travel.Fit(item.Offer, t.People, item.Travelers); named != nil &&
+		(extra.Passenger >= len(seated[0]) || !slices.Equal(named[0], seated[0][extra.Passenger:][:1])) {
+		return refusal.Invalid("add_item.traveler_ids", "this %s is for passenger %d of the flight, who is somebody else; "+
+			"use the token that flight_details lists for their passenger number, without traveler_ids", extra.Kind, extra.Passenger+1)
+	}
 	var kept []travel.Extra
 	for _, have := range item.Offer.Extras {
 		sameLeg := have.Kind == travel.KindSeat && extra.Kind == travel.KindSeat && slices.Equal(have.Segments, extra.Segments)

@@ -14,7 +14,7 @@ import (
 
 // Trip is the state of one cart.
 type Trip struct {
-	StartedAt time.Time
+	StartedAt, UpdatedAt time.Time
 	// Version counts edits.
 	Version int
 	Items   []Item
@@ -28,12 +28,13 @@ type Trip struct {
 // Item is a flight, with its bags and seats, or a stay.
 type Item struct {
 	ID        string            `json:"id"`
+	Token     string            `json:"token"`
 	Offer     travel.Offer      `json:"offer"`
 	Travelers travel.Assignment `json:"travelers,omitempty"`
 	// Unassigned means that somebody in Travelers was replaced, so it no longer says who travels.
 	Unassigned bool `json:"unassigned,omitempty"`
-	// AddedAt is the offer's price when the agent added it.
-	AddedAt money.Money `json:"added_at_price"`
+	// Seen is the price, with extras, as of the agent's last edit of the item.
+	Seen money.Money `json:"seen_price"`
 	// Gone means that a repricing found the offer withdrawn.
 	Gone bool `json:"gone,omitempty"`
 }
@@ -44,6 +45,7 @@ type Claim struct {
 	Items     []Item
 	People    travel.People
 	Buyer     travel.Contact
+	At        time.Time
 	// Earlier are the trip's earlier bookings that had not settled then.
 	Earlier []string
 }
@@ -90,6 +92,7 @@ func Evolve(t Trip, e Event, at time.Time) Trip {
 	if t.StartedAt.IsZero() {
 		t.StartedAt = at
 	}
+	t.UpdatedAt = at
 	e.evolve(&t)
 	return t
 }
@@ -108,7 +111,7 @@ func (e *Edited) evolve(t *Trip) {
 func (e *Repriced) evolve(t *Trip) { t.put(e.Item) }
 
 func (e *Claimed) evolve(t *Trip) {
-	t.Claim = &Claim{BookingID: e.BookingID, Items: t.Items, People: t.People, Buyer: e.Buyer, Earlier: e.Earlier}
+	t.Claim = &Claim{BookingID: e.BookingID, Items: t.Items, People: t.People, Buyer: e.Buyer, At: t.UpdatedAt, Earlier: e.Earlier}
 }
 
 func (*Noted) evolve(*Trip) {}
@@ -166,19 +169,14 @@ func (t Trip) Dates() (first, last travel.Date) {
 	return first, last
 }
 
-// Reprice records a fresh quote for an item, or with a nil quote that its offer is gone.
-// It returns no event if the item has changed since the quote was asked for.
-func (t Trip) Reprice(asked Item, quote *travel.Offer) []Event {
-	i := t.index(asked.ID)
-	if i < 0 || !sameItem(t.Items[i], asked) {
+// Reprice records a fresh quote for an item as it was at a version, or with a nil quote that
+// its offer is gone. It returns no event if the trip has been edited since.
+func (t Trip) Reprice(version int, item Item, quote *travel.Offer) []Event {
+	if t.Version != version {
 		return nil
 	}
-	item := asked
 	if item.Gone = quote == nil; quote != nil {
 		item.Offer = *quote
-	}
-	if sameItem(item, asked) {
-		return nil
 	}
 	return []Event{&Repriced{item}}
 }

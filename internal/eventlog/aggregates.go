@@ -84,7 +84,12 @@ func NewAggregates[S, E any](store Store, keys *Keyring, category string, sample
 }
 
 // IDOf returns the id in a stream's name, if the stream is of this category.
-func (a *Aggregates[S, E]) IDOf(stream string) (string, bool) { return strings.CutPrefix(stream, a.prefix) }
+func (a *Aggregates[S, E]) IDOf(stream string) (string, bool) {
+	return strings.CutPrefix(stream, a.prefix)
+}
+
+// StreamOf names the stream of an id.
+func (a *Aggregates[S, E]) StreamOf(id string) string { return a.prefix + id }
 
 // Load returns the present state.
 func (a *Aggregates[S, E]) Load(ctx context.Context, id string) (Folded[S], error) {
@@ -143,15 +148,19 @@ func (a *Aggregates[S, E]) Update(ctx context.Context, id string, decide func(Fo
 	return f, Fault{fmt.Errorf("%s%s: %w", a.prefix, id, ErrConflict)}
 }
 
-// Await returns the state once done accepts it, or as it stands when patience runs out.
-func (a *Aggregates[S, E]) Await(ctx context.Context, id string, patience time.Duration, done func(Folded[S]) bool) (Folded[S], error) {
+// Await returns the first state, from a known one on, that done accepts, or the present one when
+// patience runs out.
+func (a *Aggregates[S, E]) Await(ctx context.Context, id string, known Folded[S], patience time.Duration, done func(Folded[S]) bool) (Folded[S], error) {
+	if done(known) {
+		return known, nil
+	}
 	room := a.rooms.enter(id)
 	defer a.rooms.leave(id)
 	timer := time.NewTimer(patience)
 	defer timer.Stop()
 
 	changed := room.changed.Next()
-	f, err := a.Load(ctx, id)
+	f, err := a.LoadAtLeast(ctx, id, known.Revision+1)
 	for err == nil && !done(f) {
 		select {
 		case <-changed:

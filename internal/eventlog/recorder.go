@@ -146,11 +146,8 @@ func (r *Recorder) encode(ctx context.Context, call Call) (Event, error) {
 
 // DeleteCallsBefore deletes the call records of every day that ended before a time.
 func (r *Recorder) DeleteCallsBefore(ctx context.Context, limit time.Time) error {
-	var streams []string
-	err := r.db.Query(ctx, func(row sqldb.Row) error {
-		streams = append(streams, "")
-		return row.Scan(&streams[len(streams)-1])
-	}, `SELECT stream FROM call_streams WHERE day < $1`, limit.UTC().Format(time.DateOnly))
+	streams, err := sqldb.Collect(ctx, r.db, func(stream *string) []any { return []any{stream} },
+		`SELECT stream FROM call_streams WHERE day < $1`, limit.UTC().Format(time.DateOnly))
 	for _, stream := range streams {
 		if err == nil {
 			err = r.store.Delete(ctx, stream)

@@ -22,6 +22,8 @@ type Store interface {
 	// ReadAll returns up to limit events past a position, in commit order. Reading on from
 	// Page.Next never misses or repeats one.
 	ReadAll(ctx context.Context, after Position, of Selection, limit int) (Page, error)
+	// Head is the position of the last event.
+	Head(ctx context.Context) (Position, error)
 	// Wait returns when the log may have grown past a position, and sometimes before.
 	Wait(ctx context.Context, after Position) error
 	// Delete removes a stream for good. Its name must not be used again.

@@ -44,7 +44,7 @@ CREATE TABLE trips (
     started_at INTEGER NOT NULL,
     id         TEXT    NOT NULL,
     summary    TEXT    NOT NULL,
-    places     TEXT    NOT NULL,
+    words      TEXT    NOT NULL,
     first_day  TEXT    NOT NULL,
     last_day   TEXT    NOT NULL,
     booking_id TEXT    NOT NULL,

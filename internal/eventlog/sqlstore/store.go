@@ -69,25 +69,25 @@ func (s *Store) Read(ctx context.Context, stream string, after int64) ([]eventlo
 
 // ReadAll implements eventlog.Store.
 func (s *Store) ReadAll(ctx context.Context, after eventlog.Position, of eventlog.Selection, limit int) (eventlog.Page, error) {
-	head, err := s.head(ctx)
-	if err != nil || head <= after.Commit {
+	head, err := s.Head(ctx)
+	if err != nil || head.Commit <= after.Commit {
 		return eventlog.Page{Next: after, End: true}, err
 	}
 	events, err := s.query(ctx, selectEvents+`WHERE position > $1 AND position <= $2 `+selections[of]+`ORDER BY position LIMIT $3`,
-		int64(after.Commit), int64(head), limit)
+		int64(after.Commit), int64(head.Commit), limit)
 	if err != nil {
 		return eventlog.Page{}, err
 	}
 	if len(events) == limit {
 		return eventlog.Page{Events: events, Next: events[limit-1].Position}, nil
 	}
-	return eventlog.Page{Events: events, Next: eventlog.Position{Commit: head}, End: true}, nil
+	return eventlog.Page{Events: events, Next: head, End: true}, nil
 }
 
 // Wait implements eventlog.Store.
 func (s *Store) Wait(ctx context.Context, after eventlog.Position) error {
 	appended := s.appended.Next()
-	if head, err := s.head(ctx); err != nil || head > after.Commit {
+	if head, err := s.Head(ctx); err != nil || head.Commit > after.Commit {
 		return err
 	}
 	select {
@@ -109,8 +109,9 @@ func (s *Store) Delete(ctx context.Context, stream string) error {
 	}
 }
 
-func (s *Store) head(ctx context.Context) (head uint64, err error) {
-	err = s.db.QueryRow(ctx, `SELECT coalesce(max(position), 0) FROM events`).Scan(&head)
+// Head implements eventlog.Store.
+func (s *Store) Head(ctx context.Context) (head eventlog.Position, err error) {
+	err = s.db.QueryRow(ctx, `SELECT coalesce(max(position), 0) FROM events`).Scan(&head.Commit)
 	return head, err
 }
 

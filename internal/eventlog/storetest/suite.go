@@ -28,7 +28,9 @@ func Run(t *testing.T, open func(t *testing.T) (eventlog.Store, eventlog.Store))
 		t.Run(name, func(t *testing.T) {
 			a, b := open(t)
 			s := suite{T: t, a: a, b: b, id: eventlog.NewID()}
-			_, s.start = s.readToEnd(eventlog.Position{}, eventlog.Everything)
+			var err error
+			s.start, err = a.Head(t.Context())
+			s.must(err)
 			test(s)
 		})
 	}
@@ -97,6 +99,11 @@ func keepsEveryField(s suite) {
 	want.Stream, want.Revision, want.Position = s.stream("x"), 2, all[1].Position
 	if !reflect.DeepEqual(got[0], want) || !reflect.DeepEqual(all[1], want) {
 		s.Errorf("stream has %+v\nlog has %+v\nwant %+v", got[0], all[1], want)
+	}
+	head, err := s.a.Head(s.Context())
+	s.must(err)
+	if rest, _ := s.readToEnd(head, eventlog.Everything); len(rest) != 0 {
+		s.Errorf("%d events lie past the head", len(rest))
 	}
 	if len(all[0].Sealed) != 0 || len(s.read(s.stream("x"), 2)) != 0 || len(s.read(s.stream("missing"), 0)) != 0 {
 		s.Error("read something that was never appended")

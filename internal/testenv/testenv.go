@@ -1,0 +1,28 @@
+// Package testenv gives tests the real services that `make test` starts.
+package testenv
+
+import (
+	"os"
+	"testing"
+)
+
+// Need returns a variable that names a service or a program. Without it the test is skipped,
+// or with CI=true it fails. why says what is missing and how to get it.
+func Need(t testing.TB, variable, why string) string {
+	t.Helper()
+	value := os.Getenv(variable)
+	if value != "" {
+		return value
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is not set: %s", variable, why)
+	}
+	t.Skipf("%s is not set: %s", variable, why)
+	return ""
+}
+
+// Kafka returns the brokers' addresses.
+func Kafka(t testing.TB) string {
+	t.Helper()
+	return Need(t, "WAYBILL_TEST_KAFKA", "this needs a Kafka broker, which `make test` starts if Java and Maven are installed")
+}

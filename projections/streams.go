@@ -1,0 +1,29 @@
+// Package projections turns the log into what is read: compact results folded from one stream,
+// and tables that follow the whole log.
+package projections
+
+import (
+	"github.com/waybill/waybill/domain/booking"
+	"github.com/waybill/waybill/domain/trip"
+	"github.com/waybill/waybill/internal/eventlog"
+)
+
+// A trip or a booking as folded from its stream.
+type (
+	Trip    = eventlog.Folded[trip.Trip]
+	Booking = eventlog.Folded[booking.Booking]
+)
+
+// Streams are the aggregates in a log.
+type Streams struct {
+	Trips    *eventlog.Aggregates[trip.Trip, trip.Event]
+	Bookings *eventlog.Aggregates[booking.Booking, booking.Event]
+}
+
+// NewStreams reads and writes trips and bookings in a store.
+func NewStreams(store eventlog.Store, keys *eventlog.Keyring) Streams {
+	return Streams{
+		Trips:    eventlog.NewAggregates(store, keys, "trip", trip.Events, trip.Evolve),
+		Bookings: eventlog.NewAggregates(store, keys, "booking", booking.Events, booking.Evolve),
+	}
+}

@@ -1,0 +1,182 @@
+package trips
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/waybill/waybill/domain/booking"
+	"github.com/waybill/waybill/domain/refusal"
+	"github.com/waybill/waybill/domain/travel"
+	"github.com/waybill/waybill/domain/trip"
+	"github.com/waybill/waybill/internal/eventlog"
+	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/toolbus"
+	"github.com/waybill/waybill/workers/tools"
+)
+
+var tripTool = toolbus.Tool[TripInput, TripResult]{
+	Name: "trip",
+	Description: "The cart. Without trip_id it starts a trip; with trip_id alone it reads one. " +
+		"Use it to add or remove a flight, room, bag or seat and to say who travels; the actions of one call apply together or not at all. " +
+		"Keep one trip for one journey, and read missing to see what booking still needs. " +
+		"Any edit cancels an unpaid booking and its payment link. " +
+		"Do not use it to pay (use book) or to change a paid trip (use booking_cancel).",
+	Domain: toolbus.DomainBooking, Roles: tools.Travelers, SideEffects: toolbus.Internal, Timeout: 3 * time.Second, Cost: 1,
+}
+
+// TripInput is the arguments of trip.
+type TripInput struct {
+	TripID     string `json:"trip_id,omitempty"`
+	Version    *int   `json:"version,omitempty" min:"0" doc:"Refuse the edit if the trip is no longer at this version."`
+	RemoveItem struct {
+		ItemID string `json:"item_id"`
+	} `json:"remove_item,omitzero"`
+	AddItem struct {
+		Token       string   `json:"trip_item_token" doc:"From a search or flight_details."`
+		TravelerIDs []string `json:"traveler_ids,omitempty" max:"32" doc:"Who it is for. Default: everybody."`
+	} `json:"add_item,omitzero" doc:"Adding an offer again for the same people updates it; it is not bought twice."`
+	OfferID       string       `json:"offer_id,omitempty" doc:"Deprecated: use add_item.trip_item_token."`
+	Upsert        *PeopleInput `json:"upsert_travelers,omitempty" doc:"Replaces all travelers and the contact. Ask for these details; never make them up."`
+	CopyFrom      string       `json:"copy_travelers_from,omitempty" format:"id" doc:"The id of another trip whose travelers and contact to use."`
+	ScheduleQuote bool         `json:"schedule_quote,omitempty" doc:"Reprice the items in the background; a later read shows the result."`
+	PaymentType   string       `json:"payment_type,omitempty" enum:"checkout" doc:"The traveler pays on a payment page."`
+}
+
+// TripResult is the result of trip.
+type TripResult struct {
+	projections.TripView
+	Notice string `json:"notice,omitempty"`
+	tools.Closing
+}
+
+func (in TripInput) token() string { return cmp.Or(in.AddItem.Token, in.OfferID) }
+
+func (in TripInput) edits() bool {
+	return in.TripID == "" || in.token() != "" || in.RemoveItem.ItemID != "" || in.Upsert != nil || in.CopyFrom != ""
+}
+
+func (t trips) checkTrip(in TripInput, p *toolbus.Problems) {
+	if in.OfferID != "" && in.token() != in.OfferID {
+		p.Add("offer_id", "names another offer than add_item; add one item in each call, with add_item")
+	}
+	if in.TripID == "" && in.RemoveItem.ItemID != "" {
+		p.Add("trip_id", "is required to remove an item")
+	}
+	for i, id := range in.AddItem.TravelerIDs {
+		if travelerIndex(id) < 0 {
+			p.Add("add_item.traveler_ids["+strconv.Itoa(i)+"]", "must be an id such as traveler_1")
+		}
+	}
+	if in.Upsert != nil {
+		t.checkPeople(p, *in.Upsert)
+	}
+	if in.Upsert != nil && in.CopyFrom != "" {
+		p.Add("copy_travelers_from", "and upsert_travelers both replace the travelers; give one of them")
+	}
+}
+
+// travelerIndex is negative for what is no traveler's id.
+func travelerIndex(id string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(id, "traveler_"))
+	if travel.TravelerID(number-1) != id {
+		return -1
+	}
+	return number - 1
+}
+
+func (t trips) trip(ctx context.Context, call *toolbus.Call, in TripInput) (result TripResult, err error) {
+	id, cancelled := in.TripID, false
+	var current projections.Trip
+	if in.edits() {
+		id, current, cancelled, err = t.edit(ctx, call, in)
+	} else {
+		current, err = t.OwnTrip(ctx, call, id)
+	}
+	if err != nil {
+		return result, err
+	}
+	latest, err := t.Process.Latest(ctx, id, current)
+	if err != nil {
+		return result, err
+	}
+	result.TripView = projections.ViewTrip(id, current.State, latest.State, t.Pricing.Currency, t.Now())
+	result.Closing = t.Close(nextForTrip(result.TripView, latest.State))
+	if cancelled {
+		result.Notice = "This edit cancelled the unpaid booking, and its payment link no longer works. Book again for a new one."
+	}
+	if in.ScheduleQuote && !latest.State.Unpaid() && !latest.State.LocksTrip() && !t.repriceLater(id, current.State) {
+		result.Notice = strings.TrimSpace(result.Notice + " Too many trips are being repriced just now; book reprices this one anyway.")
+	}
+	return result, nil
+}
+
+// edit checks key, version and validity, then cancels an unpaid booking, then changes the trip.
+func (t trips) edit(ctx context.Context, call *toolbus.Call, in TripInput) (id string, after projections.Trip, cancelled bool, err error) {
+	once, err := t.Once(ctx, tripTool.Name, call)
+	if err != nil {
+		return "", after, false, err
+	}
+	id = cmp.Or(in.TripID, tripPrefix+once.ID())
+	after, err = t.Trips.Update(ctx, id, func(before projections.Trip) (change eventlog.Change[trip.Event], err error) {
+		if in.TripID != "" && before.User != call.Caller.User {
+			return change, tools.ErrNoTrip
+		}
+		if _, done, err := tools.Done(once, before); done || err != nil {
+			return change, err
+		}
+		edit, err := t.resolve(ctx, call, in)
+		if err != nil {
+			return change, err
+		}
+		edited, err := before.State.Edit(edit, t.Now())
+		if err != nil {
+			return change, err
+		}
+		justNow, err := t.Process.Unlock(ctx, id, before)
+		cancelled = cancelled || justNow
+		return eventlog.Change[trip.Event]{Events: []trip.Event{edited}, At: t.Now(), Meta: once.Meta("")}, err
+	})
+	return id, after, cancelled, err
+}
+
+// resolve turns tokens and ids into what they name.
+func (t trips) resolve(ctx context.Context, call *toolbus.Call, in TripInput) (trip.Edit, error) {
+	edit := trip.Edit{Version: in.Version, Remove: in.RemoveItem.ItemID}
+	if in.Upsert != nil {
+		edit.People = in.Upsert.people()
+	}
+	if in.CopyFrom != "" {
+		source, err := t.OwnTrip(ctx, call, in.CopyFrom)
+		if err != nil {
+			return edit, err
+		}
+		if edit.People = &source.State.People; len(edit.People.Travelers) == 0 {
+			return edit, refusal.Invalid("copy_travelers_from", "that trip has no travelers; use upsert_travelers")
+		}
+	}
+	if in.token() == "" {
+		return edit, nil
+	}
+	offer, extra, err := t.Offers.Get(ctx, call.Caller.User, in.token())
+	edit.Add = &trip.Addition{Token: in.token(), Offer: offer, Extra: extra}
+	if len(in.AddItem.TravelerIDs) > 0 {
+		edit.Add.Travelers = travel.Assignment{nil}
+		for _, id := range in.AddItem.TravelerIDs {
+			edit.Add.Travelers[0] = append(edit.Add.Travelers[0], travelerIndex(id))
+		}
+	}
+	return edit, err
+}
+
+func nextForTrip(view projections.TripView, latest booking.Booking) string {
+	switch {
+	case latest.Unpaid() || latest.LocksTrip():
+		return "See the booking with book: status.booking_id."
+	case len(view.Missing) > 0:
+		return "Supply what missing lists, then book."
+	}
+	return "When the traveler agrees to the total, call book: create.trip_id."
+}
