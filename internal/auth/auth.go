@@ -41,6 +41,7 @@ type Verifier struct {
 	key      jwt.Keyfunc
 	audience string
 	verified cache
+	keys     *keySet // nil with a secret
 }
 
 type claims struct {
@@ -69,11 +70,26 @@ func New(ctx context.Context, config Config) (*Verifier, error) {
 		if err != nil {
 			return nil, err
 		}
-		v.key = keys.find
+		v.key, v.keys = keys.find, keys
 	}
 	v.parser = jwt.NewParser(jwt.WithValidMethods(methods), jwt.WithExpirationRequired(),
 		jwt.WithAudience(v.audience), jwt.WithIssuer(config.Issuer))
 	return v, nil
+}
+
+// Check fetches the JWKS, if there is one, and says what to mend if it has no key.
+func (v *Verifier) Check(ctx context.Context) error {
+	if v.keys == nil {
+		return nil
+	}
+	keys, err := v.keys.load()
+	if err != nil {
+		return fmt.Errorf("--auth-jwks-url did not give a key set; check it against jwks_uri in your provider's discovery document: %w", err)
+	}
+	if all, err := keys.Storage().KeyReadAll(ctx); err != nil || len(all) == 0 {
+		return errors.New("--auth-jwks-url lists no keys; check it against jwks_uri in your provider's discovery document")
+	}
+	return nil
 }
 
 func checkSecret(secret string) error {

@@ -43,7 +43,7 @@ func New(config Config) *http.ServeMux {
 	config.PublicURL = strings.TrimRight(config.PublicURL, "/")
 	g := &gateway{config}
 
-	mux := http.NewServeMux()
+	mux := Health(config)
 	route := func(method, path string, handler http.HandlerFunc) {
 		mux.Handle(method+" "+path, handler)
 		mux.Handle(path, wrongMethod(method))
@@ -53,9 +53,17 @@ func New(config Config) *http.ServeMux {
 	mux.HandleFunc("/v1/", unknownPath)
 	mux.Handle("/mcp", g.mcpHandler())
 	mux.HandleFunc("GET /openapi.json", g.serveOpenAPI)
+	mux.HandleFunc("GET /{$}", g.index)
+	return mux
+}
+
+// Health returns only the health checks and metrics, which every role serves.
+func Health(config Config) *http.ServeMux {
+	config.Log = cmp.Or(config.Log, slog.Default())
+	g := &gateway{config}
+	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeHealth(w, http.StatusOK, "ok") })
 	mux.HandleFunc("GET /readyz", g.ready)
-	mux.HandleFunc("GET /{$}", g.index)
 	if config.Metrics != nil {
 		mux.Handle("GET /metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{}))
 	}

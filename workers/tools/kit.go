@@ -34,8 +34,10 @@ type Kit struct {
 	PageURL func(ctx context.Context, b projections.Booking) (string, error)
 	// Sandbox means that no real money moves. Every result says so.
 	Sandbox bool
-	Now     func() time.Time
-	Log     *slog.Logger
+	// Draining ends when the process begins to shut down.
+	Draining context.Context
+	Now      func() time.Time
+	Log      *slog.Logger
 }
 
 // Travelers is the role list of most tools.

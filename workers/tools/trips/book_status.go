@@ -16,9 +16,7 @@ func (t trips) status(ctx context.Context, call *toolbus.Call, id string, wait t
 		f, err = t.Process.PastDeadline(ctx, t.Process.Refresh(ctx, f))
 	}
 	if err == nil && wait > 0 && !atRest(f) {
-		if err = call.StartWaiting(); err == nil {
-			f, err = t.Bookings.Await(ctx, id, f, tools.Patience(ctx, wait), atRest)
-		}
+		f, err = t.awaitRest(ctx, call, f, wait)
 	}
 	if err != nil {
 		return BookResult{}, err
@@ -30,6 +28,21 @@ func (t trips) status(ctx context.Context, call *toolbus.Call, id string, wait t
 		result.TravelerPage, err = t.PageURL(ctx, f)
 	}
 	return result, err
+}
+
+// awaitRest does not hold up a shutdown: the agent gets the booking as it stands, and asks again.
+func (t trips) awaitRest(ctx context.Context, call *toolbus.Call, known projections.Booking, wait time.Duration) (projections.Booking, error) {
+	if err := call.StartWaiting(); err != nil {
+		return known, err
+	}
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(t.Draining, stop)()
+	b, err := t.Bookings.Await(waiting, known.State.ID, known, tools.Patience(ctx, wait), atRest)
+	if err != nil && t.Draining.Err() != nil {
+		return known, nil //nolint:nilerr // the wait was cut short on purpose
+	}
+	return b, err
 }
 
 // atRest reports that the booking waits for nothing of ours.

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/waybill/waybill/domain/booking"
+	"github.com/waybill/waybill/domain/travel"
+	"github.com/waybill/waybill/internal/eventlog"
+	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/toolbus"
+	"github.com/waybill/waybill/workers/tools/search"
+	"github.com/waybill/waybill/workers/tools/trips"
+)
+
+type demoCommand struct{}
+
+// Run takes no setting from the environment, which may point at production.
+func (demoCommand) Run(ctx context.Context) (err error) {
+	dev := devCommand{settings{Currency: "USD", QuoteTTL: 30 * time.Minute, TraceRetention: days(time.Hour), Listen: "127.0.0.1:0"}}
+	dev.AuthAudience = "waybill"
+	if dev.Data, err = os.MkdirTemp("", "waybill-demo-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(dev.Data)
+	s, err := listen(dev.Listen, "", logFlags{LogLevel: slog.LevelWarn, LogFormat: "text"}.logger())
+	if err != nil {
+		return err
+	}
+	defer s.closeInto(&err)
+	config, err := dev.start(ctx, s)
+	if err != nil {
+		return err
+	}
+	token, err := dev.token("demo")
+	if err != nil {
+		return err
+	}
+	fmt.Println("Booking in a throwaway sandbox, over HTTP. Airlines, hotels and the card are not real.")
+	agent := demoAgent{client: toolbus.NewClient(toolbus.NewHTTP(s.url), token)}
+	outcome, err := agent.bookTrip(ctx)
+	if err != nil {
+		return err
+	}
+	if err := printEvents(ctx, config.Storage.Log); err != nil {
+		return err
+	}
+	fmt.Printf("\n%s: reference %s, charged %s %s.\n", outcome.Status, outcome.Reference, outcome.Totals.Captured, outcome.Totals.Currency)
+	if outcome.Status != booking.Confirmed {
+		return errors.New("the demo's booking was not confirmed")
+	}
+	fmt.Println("Next, run `waybill dev` and connect your own agent.")
+	return nil
+}
+
+type demoAgent struct{ client *toolbus.Client }
+
+func (a demoAgent) call(ctx context.Context, tool string, out any, format string, args ...any) error {
+	arguments := fmt.Sprintf(format, args...)
+	fmt.Printf("\n→ %s %s\n", tool, arguments)
+	result, err := a.client.Call(ctx, tool, arguments)
+	if err != nil {
+		return err
+	}
+	return result.Decode(out)
+}
+
+func (a demoAgent) bookTrip(ctx context.Context) (*projections.BookingView, error) {
+	tripID, err := a.fillTrip(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var book trips.BookResult
+	if err := a.call(ctx, "book", &book, `{"create":{"trip_id":%q},"idempotency_key":"demo"}`, tripID); err != nil {
+		return nil, err
+	}
+	pending := book.PendingBooking
+	if book.Checkout == nil {
+		return nil, fmt.Errorf("the booking is %s and has no payment link", pending.Status)
+	}
+	fmt.Printf("← %s, %s %s, at %s\n", pending.Status, pending.Total, pending.Currency, book.Checkout.URL)
+
+	fmt.Println("\n  The traveler pays there with card 4242 4242 4242 4242.")
+	paid, err := http.PostForm(book.Checkout.URL, url.Values{"card": {"4242424242424242"}})
+	if err != nil {
+		return nil, err
+	}
+	paid.Body.Close()
+
+	if err := a.call(ctx, "book", &book, `{"status":{"booking_id":%q,"wait_seconds":20}}`, pending.ID); err != nil {
+		return nil, err
+	}
+	for _, item := range book.Booking.Items {
+		fmt.Printf("← %s %s, reference %s\n", item.Kind, item.Status, item.Reference)
+	}
+	return book.Booking, nil
+}
+
+func (a demoAgent) fillTrip(ctx context.Context) (string, error) {
+	var flights search.FlightSearchResult
+	leave := travel.DateOf(time.Now()).AddDays(45)
+	err := a.call(ctx, "flight_search", &flights, `{"search":{"origin":"CDG","destination":"JFK","departure_date":%q,"return_date":%q}}`, leave, leave.AddDays(4))
+	if err != nil || len(flights.Offers) == 0 {
+		return "", cmp.Or(err, errors.New(flights.Reason))
+	}
+	flight := flights.Offers[0]
+	fmt.Printf("← %d offers; the cheapest is %s at %s %s\n", len(flights.Offers), flights.Carriers[flight.Carrier], flight.Price, flight.Currency)
+
+	var hotels search.HotelSearchResult
+	err = a.call(ctx, "hotel_search", &hotels, `{"destination":{"city_name":"New York","country_code":"US"},"checkin":%q,"checkout":%q,"adults":1}`,
+		travel.DateOf(flight.ArrivalTime), leave.AddDays(4))
+	if err != nil || len(hotels.Hotels) == 0 {
+		return "", cmp.Or(err, errors.New(hotels.Reason))
+	}
+	rate := hotels.Hotels[0].Rates[0]
+	fmt.Printf("← %d hotels; the cheapest is %s at %s %s\n", len(hotels.Hotels), hotels.Hotels[0].Name, rate.Price, rate.Currency)
+
+	const people = `{"travelers":[{"first_name":"Test","last_name":"Traveler","passenger_type":"adult","date_of_birth":"1990-01-01","gender":"female"}],` +
+		`"contact":{"email":"traveler@example.com","phone":"+442079460000"}}`
+	var cart trips.TripResult
+	if err := a.call(ctx, "trip", &cart, `{"add_item":{"trip_item_token":%q}}`, flight.Token); err != nil {
+		return "", err
+	}
+	fmt.Printf("← %s, total %s; %d things missing\n", cart.TripID, cart.Total, len(cart.Missing))
+	if err := a.call(ctx, "trip", &cart, `{"trip_id":%q,"add_item":{"trip_item_token":%q},"upsert_travelers":%s}`, cart.TripID, rate.Token, people); err != nil {
+		return "", err
+	}
+	fmt.Printf("← total %s; %d things missing\n", cart.Total, len(cart.Missing))
+	return cart.TripID, nil
+}
+
+func printEvents(ctx context.Context, log eventlog.Store) error {
+	page, err := log.ReadAll(ctx, eventlog.Position{}, eventlog.NoCalls, 100)
+	fmt.Println("\nThe event log:")
+	for _, e := range page.Events {
+		note := ""
+		if e.Type == "booking.StatusChanged" || e.Type == "booking.CaptureRequested" {
+			note = string(e.Data)
+		}
+		fmt.Println(strings.TrimRight(fmt.Sprintf("  %-26s %s", e.Type, note), " "))
+	}
+	return err
+}
