@@ -39,17 +39,21 @@ type Runner struct {
 	turn  chan struct{}
 }
 
-// NewRunner registers a projection. node names this process among those that share the database.
-func NewRunner(ctx context.Context, p Projection, store eventlog.Store, db *sqldb.DB, node string) (*Runner, error) {
+// NewRunner needs Register before any other call. node names this process among those that share the database.
+func NewRunner(p Projection, store eventlog.Store, db *sqldb.DB, node string) *Runner {
+	return &Runner{Projection: p, store: store, db: db, node: node, turn: make(chan struct{}, 1)}
+}
+
+// Register gives the projection its place in the log, unless it has one.
+func (r *Runner) Register(ctx context.Context) (err error) {
 	var start eventlog.Position
-	var err error
-	if p.FromNow {
-		start, err = store.Head(ctx)
+	if r.FromNow {
+		start, err = r.store.Head(ctx)
 	}
 	if err == nil {
-		_, err = db.Write(ctx, `INSERT INTO checkpoints (name, position) VALUES ($1, $2) ON CONFLICT DO NOTHING`, p.Name, start.String())
+		_, err = r.db.Write(ctx, `INSERT INTO checkpoints (name, position) VALUES ($1, $2) ON CONFLICT DO NOTHING`, r.Name, start.String())
 	}
-	return &Runner{Projection: p, store: store, db: db, node: node, turn: make(chan struct{}, 1)}, err
+	return err
 }
 
 // Run follows the log until ctx ends.

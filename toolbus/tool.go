@@ -60,6 +60,8 @@ type Spec struct {
 	Cost         int             `json:"cost"`
 	InputSchema  json.RawMessage `json:"input_schema"`
 	OutputSchema json.RawMessage `json:"output_schema"`
+	// Offered, if set, hides the tool while it returns false, as while its data is missing. It must be cheap.
+	Offered func() bool `json:"-"`
 }
 
 // Timeout is how long a call may run.
@@ -68,7 +70,7 @@ func (s *Spec) Timeout() time.Duration { return time.Duration(s.TimeoutMS) * tim
 // VisibleTo reports whether the tool exists for this caller, who may have narrowed its tools to
 // one domain. Listing and execution both go by it.
 func (s *Spec) VisibleTo(caller Caller, domain string) bool {
-	return (domain == "" || domain == s.Domain) &&
+	return (domain == "" || domain == s.Domain) && (s.Offered == nil || s.Offered()) &&
 		(len(s.Channels) == 0 || slices.Contains(s.Channels, caller.Channel)) &&
 		slices.ContainsFunc(caller.Roles, func(role string) bool { return slices.Contains(s.Roles, role) })
 }

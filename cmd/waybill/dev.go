@@ -66,6 +66,7 @@ func (c *devCommand) start(ctx context.Context, s *server) (config engine.Config
 	}
 	s.undo.add(world.Close)
 	config.Providers = engine.Providers{Flights: world.Flights(), Hotels: world.Hotels(), Payments: world.Payments()}
+	useSandboxForSearch(&config, world)
 	config.Bus = engine.LocalBus()
 	e, err := s.startEngine(ctx, config)
 	if err != nil {

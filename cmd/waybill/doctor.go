@@ -50,7 +50,10 @@ func (d doctorCommand) Run(ctx context.Context) error {
 	clients, err := d.clients(config.Log)
 	config.Providers = clients.providers()
 	c.check("keys", err, map[bool]string{true: "all are live: real money moves", false: "all are for test mode"}[config.Providers.Live])
-	c.check("settings", errors.Join(d.configure(&config), engine.CheckTimeouts(config)), "selling in "+config.Pricing.Currency)
+	if err = d.configure(&config); err == nil {
+		_, err = engine.Assemble(config)
+	}
+	c.check("settings", err, "selling in "+config.Pricing.Currency)
 
 	verifier, err := d.verifier(ctx, config.Log)
 	if err == nil {

@@ -28,6 +28,10 @@ type commands struct {
 	Serve  serveCommand  `cmd:"" group:"Operate" help:"Serve with real providers."`
 	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check the settings and credentials of serve, and say how to fix them."`
 
+	searchCommands
+	productCommands
+	monitoringCommands
+
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
 

@@ -36,11 +36,14 @@ type settings struct {
 	QuoteTTL  time.Duration `group:"Selling" name:"quote-ttl" default:"30m" help:"How long a traveler has to pay."`
 	ReturnURL string        `group:"Selling" name:"return-url" placeholder:"URL" help:"Where checkout ends, with booking_id added. Default: the traveler's page."`
 
-	ToolTimeout    map[string]time.Duration `group:"Calls" mapsep:"," placeholder:"flight_search=8s,…" help:"Time-outs that replace the tools' own."`
-	RateLimit      int                      `group:"Calls" default:"600" help:"Calls a minute for each user on each worker; 0 is no limit."`
-	TraceRetention days                     `group:"Calls" default:"35d" help:"How long call records are kept."`
-	NotifyURL      string                   `group:"Calls" name:"notify-url" placeholder:"URL" help:"Gets a signed POST for each change of a booking."`
-	NotifySecret   string                   `group:"Calls" placeholder:"whsec_…" help:"Signs those posts, as Standard Webhooks does."`
+	ToolTimeout  map[string]time.Duration `group:"Calls" mapsep:"," placeholder:"flight_search=8s,…" help:"Time-outs that replace the tools' own."`
+	RateLimit    int                      `group:"Calls" default:"600" help:"Calls a minute for each user on each worker; 0 is no limit."`
+	NotifyURL    string                   `group:"Calls" name:"notify-url" placeholder:"URL" help:"Gets a signed POST for each change of a booking."`
+	NotifySecret string                   `group:"Calls" placeholder:"whsec_…" help:"Signs those posts, as Standard Webhooks does."`
+
+	searchFlags     `group:"Information"`
+	productFlags    `group:"Your own tools"`
+	monitoringFlags `group:"Monitoring"`
 
 	providerFlags `group:"Providers (dev uses its sandbox instead)"`
 }
@@ -74,7 +77,7 @@ func (d *days) UnmarshalText(text []byte) error {
 
 // configure fills what the flags alone decide, and reports every one that is wrong.
 func (s settings) configure(c *engine.Config) error {
-	c.QuoteTTL, c.ToolTimeouts, c.RateLimit, c.CallRetention = s.QuoteTTL, s.ToolTimeout, s.RateLimit, time.Duration(s.TraceRetention)
+	c.QuoteTTL, c.ToolTimeouts, c.RateLimit = s.QuoteTTL, s.ToolTimeout, s.RateLimit
 	c.Announcers = map[string]func(context.Context, []projections.Announcement) error{}
 	var problems []error
 	check := func(err error) { problems = append(problems, err) }
@@ -99,7 +102,7 @@ func (s settings) configure(c *engine.Config) error {
 		check(err)
 		c.Announcers["notify"] = sender.Deliver
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, s.configureSearch(c), s.configureProduct(c), s.configureMonitoring(c))...)
 }
 
 func (s settings) pricing() (pricing travel.Pricing, err error) {

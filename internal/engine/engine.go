@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -19,18 +18,13 @@ import (
 	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/internal/eventlog/sqldb"
 	"github.com/waybill/waybill/internal/gateway"
-	"github.com/waybill/waybill/internal/places"
 	"github.com/waybill/waybill/internal/travelerpage"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/toolbus"
-	"github.com/waybill/waybill/workers/offers"
 	"github.com/waybill/waybill/workers/pipeline"
 	"github.com/waybill/waybill/workers/ports"
 	"github.com/waybill/waybill/workers/process"
 	"github.com/waybill/waybill/workers/tools"
-	"github.com/waybill/waybill/workers/tools/operations"
-	"github.com/waybill/waybill/workers/tools/search"
-	"github.com/waybill/waybill/workers/tools/trips"
 )
 
 // Storage is where everything is kept.
@@ -81,8 +75,11 @@ type Config struct {
 	// ReturnURL, if set, is where checkout ends instead of the traveler's page.
 	ReturnURL *url.URL
 	// Announcers get each change of a booking. Their names key their places in the log.
-	Announcers    map[string]func(context.Context, []projections.Announcement) error
-	CallRetention time.Duration
+	Announcers map[string]func(context.Context, []projections.Announcement) error
+
+	Search     SearchConfig
+	Product    ProductConfig
+	Monitoring MonitoringConfig
 
 	Metrics *prometheus.Registry
 	Version string
@@ -92,115 +89,90 @@ type Config struct {
 // Engine is a running process's share of waybill.
 type Engine struct {
 	// Mux has health and metrics, and on a gateway everything that callers use.
-	Mux     *http.ServeMux
-	Process *process.Process
+	Mux      *http.ServeMux
+	Process  *process.Process
+	Registry *toolbus.Registry
 
 	config   Config
 	kit      *tools.Kit
 	pages    *travelerpage.Pages
-	runners  []*projections.Runner
 	recorder *eventlog.Recorder
 	worker   *pipeline.Worker
 
+	// What the features add. Routes are a gateway's; runners, jobs and chores a worker's.
+	tools   []toolbus.Handler
+	routes  []func(*http.ServeMux)
+	runners []*projections.Runner
+	jobs    []func(context.Context)
+	chores  []func(ctx context.Context, now time.Time) error
+
+	node        string
 	drain, stop context.CancelFunc
 	background  sync.WaitGroup
 }
 
-// Start builds the engine and starts its background work. It needs Close.
-func Start(ctx context.Context, config Config) (*Engine, error) {
-	e := &Engine{config: config}
-	if err := e.assemble(ctx); err != nil {
+// Assemble joins the parts and touches no storage, bus or provider, which may be missing.
+func Assemble(config Config) (*Engine, error) {
+	e := &Engine{config: config, node: "embedded"} // so that a restart need not wait out its own holds
+	if config.Storage.Shared {
+		e.node = eventlog.NewID()
+	}
+	for _, add := range []func() error{e.addBookings, e.addSearch, e.addProduct, e.addMonitoring} {
+		if err := add(); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if e.Registry, err = toolbus.NewRegistry(e.tools...); err != nil {
 		return nil, err
 	}
-	registry, err := newRegistry(e.kit, config.ToolTimeouts)
+	for tool, timeout := range config.ToolTimeouts {
+		if err := e.Registry.SetTimeout(tool, timeout); err != nil {
+			return nil, fmt.Errorf("--tool-timeout: %w", err)
+		}
+	}
+	return e, nil
+}
+
+// Start assembles an engine and starts its background work. It needs Close.
+func Start(ctx context.Context, config Config) (*Engine, error) {
+	e, err := Assemble(config)
 	if err != nil {
 		return nil, err
 	}
+	for _, runner := range e.runners {
+		if err := runner.Register(ctx); err != nil {
+			return nil, fmt.Errorf("start the %s projection: %w", runner.Name, err)
+		}
+	}
 	e.registerMetrics()
 	routes := gateway.Config{
-		Bus: config.Bus.Calls, Registry: registry, Verifier: config.Verifier, Metrics: config.Metrics,
+		Bus: config.Bus.Calls, Registry: e.Registry, Verifier: config.Verifier, Metrics: config.Metrics,
 		Ready: e.ready, PublicURL: config.PublicURL, Version: config.Version, Log: config.Log,
 	}
 	if e.Mux = gateway.Health(routes); config.Bus.Calls != nil {
 		e.Mux = gateway.New(routes)
-		e.pages.Mount(e.Mux)
+		for _, mount := range e.routes {
+			mount(e.Mux)
+		}
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	e.stop = stop
 	if config.Bus.Commands == nil {
 		return e, nil
 	}
-	if err := e.startWorker(running, registry); err != nil {
+	if err := e.startWorker(running); err != nil {
 		stop()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Engine) assemble(ctx context.Context) error {
-	c, storage := e.config, e.config.Storage
-	streams := projections.NewStreams(storage.Log, storage.Keys)
-	node := "embedded" // so that a restart need not wait out its own holds
-	if storage.Shared {
-		node = eventlog.NewID()
-	}
-	followers := []projections.Projection{projections.Index(streams)}
-	for name, deliver := range c.Announcers {
-		followers = append(followers, projections.Announcements(name, streams, deliver))
-	}
-	for _, projection := range followers {
-		runner, err := projections.NewRunner(ctx, projection, storage.Log, storage.DB, node)
-		if err != nil {
-			return fmt.Errorf("start the %s projection: %w", projection.Name, err)
-		}
-		e.runners = append(e.runners, runner)
-	}
-
-	e.pages = &travelerpage.Pages{Streams: streams, Keys: storage.Keys, PublicURL: c.PublicURL, Sandbox: !c.Providers.Live, Log: c.Log}
-	e.Process = process.New(process.Config{
-		Streams: streams, Due: projections.DueWork{DB: storage.DB}, Payments: c.Providers.Payments,
-		Suppliers: map[travel.Kind]ports.Supplier{travel.KindFlight: c.Providers.Flights, travel.KindHotel: c.Providers.Hotels},
-		Pricing:   c.Pricing, QuoteTTL: c.QuoteTTL, ReturnURL: e.returnURL, RecordOnly: c.Bus.Commands == nil, Now: time.Now, Log: c.Log,
-	})
-	e.pages.Refresh = e.Process.Refresh
-	e.recorder = eventlog.NewRecorder(storage.Log, storage.Keys, storage.DB, c.Log)
-	e.kit = &tools.Kit{
-		Streams: streams, Lists: projections.Lists{DB: storage.DB, Index: e.runners[0]}, Keys: storage.Keys,
-		Offers: offers.New(storage.DB), Process: e.Process, Places: places.World{}, Flights: c.Providers.Flights, Hotels: c.Providers.Hotels,
-		Pricing: c.Pricing, PageURL: e.pages.URL, Sandbox: !c.Providers.Live, Now: time.Now, Log: c.Log,
-	}
-	e.kit.Draining, e.drain = context.WithCancel(context.WithoutCancel(ctx))
-	return nil
-}
-
-// CheckTimeouts reports what Start would about the tools that the time-outs name.
-func CheckTimeouts(c Config) error {
-	_, err := newRegistry(&tools.Kit{Flights: c.Providers.Flights, Hotels: c.Providers.Hotels}, c.ToolTimeouts)
-	return err
-}
-
-func newRegistry(kit *tools.Kit, timeouts map[string]time.Duration) (*toolbus.Registry, error) {
-	registry, err := toolbus.NewRegistry(slices.Concat(search.Handlers(kit), trips.Handlers(kit), operations.Handlers(kit))...)
-	if err != nil {
-		return nil, err
-	}
-	for tool, timeout := range timeouts {
-		if err := registry.SetTimeout(tool, timeout); err != nil {
-			return nil, fmt.Errorf("--tool-timeout: %w", err)
-		}
-	}
-	return registry, nil
-}
-
-func (e *Engine) returnURL(ctx context.Context, b projections.Booking) (string, error) {
-	if e.config.ReturnURL == nil {
-		return e.pages.URL(ctx, b)
-	}
-	target := *e.config.ReturnURL
-	query := target.Query()
-	query.Set("booking_id", b.State.ID)
-	target.RawQuery = query.Encode()
-	return target.String(), nil
+// follow has workers feed a projection.
+func (e *Engine) follow(p projections.Projection) *projections.Runner {
+	runner := projections.NewRunner(p, e.config.Storage.Log, e.config.Storage.DB, e.node)
+	e.runners = append(e.runners, runner)
+	return runner
 }
 
 func (e *Engine) ready(ctx context.Context) error {

@@ -6,17 +6,16 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/internal/eventlog"
-	"github.com/waybill/waybill/toolbus"
 	"github.com/waybill/waybill/workers/pipeline"
 )
 
 const tidyEvery = time.Minute
 
 // startWorker answers commands, feeds projections and takes up due work until ctx ends.
-func (e *Engine) startWorker(ctx context.Context, registry *toolbus.Registry) (err error) {
+func (e *Engine) startWorker(ctx context.Context) (err error) {
 	c := e.config
 	e.worker, err = pipeline.New(pipeline.Config{
-		Registry: registry, Verifier: c.Verifier, RateLimit: c.RateLimit, Record: e.recorder.Record, Metrics: c.Metrics, Log: c.Log,
+		Registry: e.Registry, Verifier: c.Verifier, RateLimit: c.RateLimit, Record: e.recorder.Record, Metrics: c.Metrics, Log: c.Log,
 	}, c.Bus.Commands, c.Bus.Results)
 	if err != nil {
 		return err
@@ -29,9 +28,9 @@ func (e *Engine) startWorker(ctx context.Context, registry *toolbus.Registry) (e
 		return errors.Join(errors.New("the worker did not start"), err)
 	}
 
-	e.background.Go(func() { e.recorder.Run(ctx) })
-	e.background.Go(func() { e.Process.Sweep(ctx) })
-	e.background.Go(func() { e.tidy(ctx) })
+	for _, job := range append(e.jobs, e.tidy) {
+		e.background.Go(func() { job(ctx) })
+	}
 	for _, runner := range e.runners {
 		e.background.Go(func() { runner.Run(ctx, c.Log) })
 	}
@@ -41,10 +40,10 @@ func (e *Engine) startWorker(ctx context.Context, registry *toolbus.Registry) (e
 // tidy deletes what has outlived its use.
 func (e *Engine) tidy(ctx context.Context) {
 	for eventlog.Pause(ctx, tidyEvery) {
-		now := time.Now()
-		err := errors.Join(e.kit.Offers.Purge(ctx, now), e.recorder.DeleteCallsBefore(ctx, now.Add(-e.config.CallRetention)))
-		if err != nil && ctx.Err() == nil {
-			e.config.Log.Error("deleting old offers and call records failed", "error", err)
+		for _, chore := range e.chores {
+			if err := chore(ctx, time.Now()); err != nil && ctx.Err() == nil {
+				e.config.Log.Error("deleting old data failed", "error", err)
+			}
 		}
 	}
 }
