@@ -1,22 +1,45 @@
 // Package migrations holds the database schema, as goose migrations.
 // A released migration never changes: add the next one.
+//
+// Each is written once, for SQLite, with the types INTEGER, REAL, TEXT and BLOB in capitals.
+// Every table needs a primary key, and only checkpoints may hold positions in the log.
 package migrations
 
 import (
 	"embed"
 	"io/fs"
+	"regexp"
+	"testing/fstest"
 )
 
-//go:embed sqlite/*.sql
+//go:embed *.sql
 var files embed.FS
 
 // SQLite is the schema of the embedded database.
-func SQLite() fs.FS { return folder("sqlite") }
+func SQLite() fs.FS { return files }
 
-func folder(name string) fs.FS {
-	sub, err := fs.Sub(files, name)
-	if err != nil {
-		panic(err) // the name is a constant
+var inPostgres = map[string]string{
+	"INTEGER":       "BIGINT",
+	"REAL":          "DOUBLE PRECISION",
+	"TEXT":          `TEXT COLLATE "C"`, // sorts by bytes, as SQLite does
+	"BLOB":          "BYTEA",
+	"AUTOINCREMENT": "GENERATED ALWAYS AS IDENTITY",
+	"WITHOUT ROWID": "",
+}
+
+// Postgres is the same schema in PostgreSQL's words.
+func Postgres() fs.FS {
+	words := regexp.MustCompile(`\b(WITHOUT ROWID|[A-Z]+)\b`)
+	translated := fstest.MapFS{}
+	entries, _ := files.ReadDir(".") // embedded files are always readable
+	for _, entry := range entries {
+		text, _ := files.ReadFile(entry.Name())
+		translated[entry.Name()] = &fstest.MapFile{Data: words.ReplaceAllFunc(text, func(word []byte) []byte {
+			if other, ok := inPostgres[string(word)]; ok {
+				return []byte(other)
+			}
+			return word
+		})}
 	}
-	return sub
+	return translated
 }

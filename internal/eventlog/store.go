@@ -22,11 +22,12 @@ type Store interface {
 	// ReadAll returns up to limit events past a position, in commit order. Reading on from
 	// Page.Next never misses or repeats one.
 	ReadAll(ctx context.Context, after Position, of Selection, limit int) (Page, error)
-	// Head is the position of the last event.
+	// Head is a position that no event lies past, and that ReadAll reaches.
 	Head(ctx context.Context) (Position, error)
 	// Wait returns when the log may have grown past a position, and sometimes before.
 	Wait(ctx context.Context, after Position) error
-	// Delete removes a stream for good. Its name must not be used again.
+	// Delete removes a stream for good. Its name must not be used again, and ReadAll may
+	// show its events for a while longer.
 	Delete(ctx context.Context, stream string) error
 }
 
@@ -78,6 +79,8 @@ const (
 	Everything Selection = iota
 	OnlyCalls
 	NoCalls
+	// OnlyPlaces is NoCalls for a reader that needs only Position, Stream and Revision.
+	OnlyPlaces
 )
 
 // CallsPrefix starts the name of every stream of call records.
@@ -91,6 +94,11 @@ func (s Selection) Includes(stream string) bool {
 // Position is a place in the whole log; the zero value is its start. Positions are ordered but
 // not consecutive. Only EventStoreDB uses Prepare.
 type Position struct{ Commit, Prepare uint64 }
+
+// Before reports whether p comes earlier in the log than q.
+func (p Position) Before(q Position) bool {
+	return p.Commit < q.Commit || p.Commit == q.Commit && p.Prepare < q.Prepare
+}
 
 func (p Position) String() string {
 	if p.Prepare == 0 {

@@ -1,5 +1,5 @@
 // Package sqldb is the SQL database under the event log and the tables beside it:
-// migrations at start, cached statements, and one writer that commits in groups.
+// migrations at start, cached statements, and writers that commit in groups.
 //
 // Queries number their arguments: $1, $2.
 package sqldb
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -19,32 +20,52 @@ import (
 type DB struct {
 	readers    *sql.DB
 	statements sync.Map // query → *sql.Stmt on readers
-	writer     *writer
+	// readTimeout bounds a read whose context has no deadline. It is zero on SQLite.
+	readTimeout time.Duration
+	// On SQLite the two writers are one, and there is no listener.
+	tables, log *writer
+	listener    *listener
 }
+
+// IsPostgres tells the two dialects apart, for the rare statement that differs.
+func (db *DB) IsPostgres() bool { return db.listener != nil }
 
 // Row is the answer to QueryRow.
 type Row interface{ Scan(dest ...any) error }
 
-type failedRow struct{ err error }
+type scanFunc func(dest ...any) error
 
-func (r failedRow) Scan(...any) error { return r.err }
+func (f scanFunc) Scan(dest ...any) error { return f(dest...) }
 
-// QueryRow reads one row; its Scan returns sql.ErrNoRows if there is none.
+// QueryRow reads one row when it is scanned. Scan returns sql.ErrNoRows if there is none.
 func (db *DB) QueryRow(ctx context.Context, query string, args ...any) Row {
-	statement, err := db.prepared(ctx, query)
-	if err != nil {
-		return failedRow{err}
-	}
-	return statement.QueryRowContext(db.readContext(ctx), args...)
+	return scanFunc(func(dest ...any) error {
+		if !storable(args) {
+			return sql.ErrNoRows
+		}
+		ctx, cancel := db.readContext(ctx)
+		defer cancel()
+		statement, err := db.prepared(ctx, query)
+		if err != nil {
+			return err
+		}
+		return statement.QueryRowContext(ctx, args...).Scan(dest...)
+	})
 }
 
 // Query calls scan for each row. scan must not use the database.
+// Text that cannot be stored matches no row.
 func (db *DB) Query(ctx context.Context, scan func(Row) error, query string, args ...any) error {
+	if !storable(args) {
+		return nil
+	}
+	ctx, cancel := db.readContext(ctx)
+	defer cancel()
 	statement, err := db.prepared(ctx, query)
 	if err != nil {
 		return err
 	}
-	rows, err := statement.QueryContext(db.readContext(ctx), args...)
+	rows, err := statement.QueryContext(ctx, args...)
 	if err != nil {
 		return err
 	}
@@ -57,9 +78,16 @@ func (db *DB) Query(ctx context.Context, scan func(Row) error, query string, arg
 	return rows.Err()
 }
 
-// readContext drops cancellation: watching for it costs SQLite two goroutines a query,
-// which is more than the query.
-func (db *DB) readContext(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
+func (db *DB) readContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	if !db.IsPostgres() {
+		// Watching for cancellation costs SQLite two goroutines a query, which is more than the query.
+		return context.WithoutCancel(ctx), func() {}
+	}
+	if _, bounded := ctx.Deadline(); bounded {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, db.readTimeout)
+}
 
 // prepared caches for ever, so queries must come from a bounded set.
 func (db *DB) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
@@ -78,13 +106,22 @@ func (db *DB) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
 }
 
 // Ping reports whether the database answers.
-func (db *DB) Ping(ctx context.Context) error { return db.readers.PingContext(ctx) }
+func (db *DB) Ping(ctx context.Context) error {
+	ctx, cancel := db.readContext(ctx)
+	defer cancel()
+	return db.readers.PingContext(ctx)
+}
 
 // Close finishes the writes that were accepted and refuses later ones.
-func (db *DB) Close() error { return errors.Join(db.readers.Close(), db.writer.close()) }
+func (db *DB) Close() error {
+	if db.listener != nil {
+		db.listener.close()
+	}
+	return errors.Join(db.readers.Close(), db.tables.close(), db.log.close())
+}
 
-func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS, options ...goose.ProviderOption) error {
-	provider, err := goose.NewProvider(dialect, pool, files, options...)
+func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS) error {
+	provider, err := goose.NewProvider(dialect, pool, files)
 	if err != nil {
 		return err
 	}

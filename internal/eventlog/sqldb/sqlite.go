@@ -67,7 +67,8 @@ func openSQLite(ctx context.Context, path string, files fs.FS, durability Durabi
 	}
 	readers.SetMaxOpenConns(sqliteReaders)
 	readers.SetMaxIdleConns(sqliteReaders)
-	return &DB{readers: readers, writer: newWriter(c)}, nil
+	writer := newWriter(c, patience)
+	return &DB{readers: readers, tables: writer, log: writer}, nil
 }
 
 type sqliteCommitter struct {

@@ -4,15 +4,20 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
 const (
 	maxWaitingWrites = 4096
 	maxGroupWrites   = 512
+	// patience bounds a write's wait for its turn and, on PostgreSQL, a commit or a read.
+	patience = 10 * time.Second
 )
 
 // ErrClosed is a write after Close.
 var ErrClosed = errors.New("the database is closed")
+
+var errBacklog = errors.New("the database did not get to this write in time")
 
 // Statement is one change.
 type Statement struct {
@@ -25,24 +30,28 @@ func SQL(query string, args ...any) Statement { return Statement{query, args} }
 
 // Write commits one statement, sharing a transaction with all writes that wait at the time,
 // and returns how many rows it changed. A statement that may lose a race says so by changing
-// no row. Once queued, a write runs even if ctx ends.
+// no row. Once queued, a write runs even if ctx ends, but it fails if the database keeps it
+// waiting too long. After a lost connection its outcome is unknown.
 func (db *DB) Write(ctx context.Context, query string, args ...any) (int64, error) {
 	return db.WriteAll(ctx, Statement{query, args})
 }
 
 // WriteAll is Write for statements that apply together. The first is their guard: if it
 // changes no row, the rest do not run. It returns how many rows the guard changed.
+// The guard of a concurrent write may run between this guard and the rest.
 func (db *DB) WriteAll(ctx context.Context, statements ...Statement) (int64, error) {
-	w := &write{statements: statements, done: make(chan error, 1)}
-	if err := db.writer.enqueue(ctx, w); err != nil {
-		return 0, err
-	}
-	err := <-w.done
-	return w.changed, err
+	return db.tables.write(ctx, statements)
+}
+
+// WriteLog is WriteAll for appends to the log, and nothing else. Across all nodes, the positions
+// that they draw are in commit order. Other nodes hear of them through OnLogWritten.
+func (db *DB) WriteLog(ctx context.Context, statements ...Statement) (int64, error) {
+	return db.log.write(ctx, statements)
 }
 
 type write struct {
 	statements []Statement
+	queued     time.Time
 	changed    int64
 	done       chan error
 }
@@ -60,6 +69,7 @@ func (e statementError) Unwrap() error { return e.error }
 
 type writer struct {
 	committer committer
+	patience  time.Duration
 	queue     chan *write
 	stopped   chan struct{}
 
@@ -67,10 +77,26 @@ type writer struct {
 	closed  bool
 }
 
-func newWriter(c committer) *writer {
-	w := &writer{committer: c, queue: make(chan *write, maxWaitingWrites), stopped: make(chan struct{})}
+func newWriter(c committer, patience time.Duration) *writer {
+	w := &writer{committer: c, patience: patience, queue: make(chan *write, maxWaitingWrites), stopped: make(chan struct{})}
 	go w.run()
 	return w
+}
+
+func (w *writer) write(ctx context.Context, statements []Statement) (int64, error) {
+	for _, statement := range statements {
+		if !storable(statement.Args) {
+			return 0, ErrUnstorable
+		}
+	}
+	next := &write{statements: statements, queued: time.Now(), done: make(chan error, 1)}
+	if err := w.enqueue(ctx, next); err != nil {
+		return 0, err
+	}
+	if err := <-next.done; err != nil {
+		return 0, err
+	}
+	return next.changed, nil
 }
 
 func (w *writer) enqueue(ctx context.Context, next *write) error {
@@ -102,6 +128,13 @@ func (w *writer) run() {
 }
 
 func (w *writer) finish(group []*write) {
+	for len(group) > 0 && time.Since(group[0].queued) > w.patience {
+		group[0].done <- errBacklog
+		group = group[1:]
+	}
+	if len(group) == 0 {
+		return
+	}
 	err := w.committer.commit(group)
 	if _, rolledBack := errors.AsType[statementError](err); rolledBack && len(group) > 1 {
 		// One bad write must not fail its neighbours.

@@ -11,23 +11,21 @@ import (
 )
 
 const (
-	insertInto = `INSERT INTO events (stream, revision, type, version, at, meta, data, sealed) `
-	insertNext = insertInto + `VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
-	// An unexpected revision makes the row's own NULL, which SQLite then skips. INSERT … SELECT
-	// would say it more plainly, but copies the row through a temporary table.
-	insertFirst = `INSERT OR IGNORE INTO events (stream, revision, type, version, at, meta, data, sealed)
-		VALUES ($1, CASE WHEN (SELECT coalesce(max(revision), 0) + 1 FROM events WHERE stream = $1) = $2 THEN $2 END,
-			$3, $4, $5, $6, $7, $8)`
 	selectEvents = `SELECT position, stream, revision, type, version, at, meta, data, sealed FROM events `
+	selectPlaces = `SELECT position, stream, revision, '', 0, 0, '{}', NULL, NULL FROM events `
+	inRange      = `WHERE position > $1 AND position <= $2 `
+	ofCalls      = `LIKE '` + eventlog.CallsPrefix + `%' `
 
-	// otherWritersPoll is how soon a reader notices the appends of another process.
+	// otherWritersPoll is how soon a reader notices another process's append that nothing announced.
 	otherWritersPoll = 500 * time.Millisecond
 	deleteChunk      = 2000
 )
 
 var selections = map[eventlog.Selection]string{
-	eventlog.OnlyCalls: `AND stream LIKE '` + eventlog.CallsPrefix + `%' `,
-	eventlog.NoCalls:   `AND stream NOT LIKE '` + eventlog.CallsPrefix + `%' `,
+	eventlog.Everything: selectEvents + inRange,
+	eventlog.OnlyCalls:  selectEvents + inRange + `AND stream ` + ofCalls,
+	eventlog.NoCalls:    selectEvents + inRange + `AND stream NOT ` + ofCalls,
+	eventlog.OnlyPlaces: selectPlaces + inRange + `AND stream NOT ` + ofCalls,
 }
 
 // Store implements eventlog.Store.
@@ -37,29 +35,10 @@ type Store struct {
 }
 
 // New uses the events table of a migrated database.
-func New(db *sqldb.DB) *Store { return &Store{db: db} }
-
-// Append implements eventlog.Store.
-func (s *Store) Append(ctx context.Context, stream string, expected int64, events []eventlog.Event) error {
-	statements := make([]sqldb.Statement, len(events))
-	for i, e := range events {
-		meta, err := json.Marshal(e.Meta)
-		if err != nil {
-			return err
-		}
-		statements[i] = sqldb.SQL(insertNext,
-			stream, expected+int64(i)+1, e.Type, int64(e.Version), e.At.UnixMicro(), string(meta), string(e.Data), e.Sealed)
-	}
-	statements[0].Query = insertFirst
-	inserted, err := s.db.WriteAll(ctx, statements...)
-	if err != nil {
-		return err
-	}
-	if inserted == 0 {
-		return eventlog.ErrConflict
-	}
-	s.appended.Raise()
-	return nil
+func New(db *sqldb.DB) *Store {
+	s := &Store{db: db}
+	db.OnLogWritten(s.appended.Raise)
+	return s
 }
 
 // Read implements eventlog.Store.
@@ -73,8 +52,7 @@ func (s *Store) ReadAll(ctx context.Context, after eventlog.Position, of eventlo
 	if err != nil || head.Commit <= after.Commit {
 		return eventlog.Page{Next: after, End: true}, err
 	}
-	events, err := s.query(ctx, selectEvents+`WHERE position > $1 AND position <= $2 `+selections[of]+`ORDER BY position LIMIT $3`,
-		int64(after.Commit), int64(head.Commit), limit)
+	events, err := s.query(ctx, selections[of]+`ORDER BY position LIMIT $3`, int64(after.Commit), int64(head.Commit), limit)
 	if err != nil {
 		return eventlog.Page{}, err
 	}

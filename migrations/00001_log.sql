@@ -66,3 +66,9 @@ CREATE TABLE bookings (
 CREATE INDEX bookings_due ON bookings (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX bookings_to_poll ON bookings (poll_at) WHERE poll_at IS NOT NULL;
 CREATE INDEX bookings_flagged ON bookings (flagged_at, id) WHERE flagged_at IS NOT NULL;
+
+-- The data folder that `waybill migrate` copied, or is copying, into this database.
+CREATE TABLE copies (
+    fingerprint TEXT    PRIMARY KEY,
+    verified    INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
