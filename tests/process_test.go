@@ -104,7 +104,7 @@ func launch(t testing.TB, address string, args ...string) *process {
 			t.Errorf("waybill %s raced or panicked", args[0])
 		}
 		if t.Failed() {
-			t.Logf("waybill %s said:\n%s", args[0], out[max(0, len(out)-6000):])
+			t.Logf("waybill %s logged:\n%s", args[0], troubles(out))
 		}
 	})
 	return p
@@ -172,4 +172,15 @@ func eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
+}
+
+// troubles are the last lines of a server's output, less its greeting and routine logs.
+func troubles(output string) string {
+	if at := strings.Index(output, "DATA RACE"); at >= 0 {
+		return output[at:min(len(output), at+6000)]
+	}
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
+		return !strings.HasPrefix(line, "waybill:") && !strings.HasPrefix(line, "panic") && !strings.Contains(line, `"level":"WARN"`) && !strings.Contains(line, `"level":"ERROR"`)
+	})
+	return strings.Join(lines[max(0, len(lines)-20):], "\n")
 }
