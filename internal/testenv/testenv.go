@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"testing"
 )
@@ -16,6 +17,11 @@ func Need(t testing.TB, variable, why string) string {
 	}
 	if os.Getenv("CI") == "true" {
 		t.Fatalf("%s is not set: %s", variable, why)
+	}
+	// `go test` hides skips, so `make test` lists them from this file.
+	if skips, err := os.OpenFile(os.Getenv("WAYBILL_TEST_SKIPS"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		fmt.Fprintf(skips, "%s\t%s\n", why, t.Name())
+		skips.Close()
 	}
 	t.Skipf("%s is not set: %s", variable, why)
 	return ""

@@ -23,7 +23,8 @@ import (
 
 var bookingCancel = toolbus.Tool[CancelInput, CancelResult]{
 	Name: "booking_cancel",
-	Description: "Cancel a booking, or some of its items, in two steps. Give exactly one of preview and commit. " +
+	Description: "Cancel a booking, or some of its items, in two steps. Use it when the traveler asks to cancel, or what that would cost. " +
+		"Give exactly one of preview and commit. " +
 		"preview says what would be refunded and changes nothing. Tell the traveler the refund and the fee, " +
 		"and use commit only when they have agreed to them: it cannot be undone. Cancelling an unpaid booking closes its link and keeps the cart. " +
 		"Do not use it to change an unpaid trip (use trip).",
