@@ -84,8 +84,8 @@ func (s *Store) put(ctx context.Context, r *result) (string, error) {
 		}
 	}
 	id := eventlog.NewID()
-	_, err = s.db.Write(ctx, `INSERT INTO offers (id, user_id, keep_until, data) VALUES ($1, $2, $3, $4)`,
-		id, r.user, expiry.Add(keepExpired).UnixMicro(), string(data))
+	_, err = s.db.WriteUnsynced(ctx, sqldb.SQL(`INSERT INTO offers (id, user_id, keep_until, data) VALUES ($1, $2, $3, $4)`,
+		id, r.user, expiry.Add(keepExpired).UnixMicro(), string(data)))
 	if err != nil {
 		return "", eventlog.Fault{Err: fmt.Errorf("store offers: %w", err)}
 	}

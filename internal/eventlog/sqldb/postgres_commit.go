@@ -87,6 +87,9 @@ func (c *postgresCommitter) connect(ctx context.Context) (err error) {
 func (c *postgresCommitter) transact(ctx context.Context, group []*write) error {
 	batch := &pgx.Batch{}
 	batch.Queue("BEGIN")
+	if !needsSync(group) {
+		batch.Queue("SET LOCAL synchronous_commit = off")
+	}
 	batch.Queue(c.lock)
 	for _, w := range group {
 		batch.Queue(w.statements[0].Query, w.statements[0].Args...).Exec(func(tag pgconn.CommandTag) error {

@@ -60,7 +60,7 @@ func openSQLite(ctx context.Context, path string, files fs.FS, durability Durabi
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
 	}
-	c := &sqliteCommitter{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}}
+	c := &sqliteCommitter{pool: pool, conn: conn, statements: map[string]*sql.Stmt{}, promised: durability, set: durability}
 	readers, err := open("query_only(1)")
 	if err != nil {
 		return nil, errors.Join(err, c.close())
@@ -75,9 +75,30 @@ type sqliteCommitter struct {
 	pool       *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	// set is what the connection does now, which for unsynced writes is less than promised.
+	promised, set Durability
+}
+
+func (c *sqliteCommitter) setDurability(group []*write) error {
+	want := SurvivesKill
+	if needsSync(group) {
+		want = c.promised
+	}
+	if want == c.set {
+		return nil
+	}
+	// This pragma acts when it is prepared, so it cannot be cached.
+	if _, err := c.conn.ExecContext(context.Background(), "PRAGMA synchronous = "+string(want)); err != nil {
+		return err
+	}
+	c.set = want
+	return nil
 }
 
 func (c *sqliteCommitter) commit(group []*write) (err error) {
+	if err := c.setDurability(group); err != nil {
+		return err
+	}
 	if _, err := c.exec(SQL("BEGIN IMMEDIATE")); err != nil {
 		return err
 	}

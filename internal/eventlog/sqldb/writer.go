@@ -3,6 +3,8 @@ package sqldb
 import (
 	"context"
 	"errors"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -40,20 +42,31 @@ func (db *DB) Write(ctx context.Context, query string, args ...any) (int64, erro
 // changes no row, the rest do not run. It returns how many rows the guard changed.
 // The guard of a concurrent write may run between this guard and the rest.
 func (db *DB) WriteAll(ctx context.Context, statements ...Statement) (int64, error) {
-	return db.tables.write(ctx, statements)
+	return db.tables.write(ctx, &write{statements: statements})
+}
+
+// WriteUnsynced is WriteAll for what can be made again, such as a search's offers. It need not wait
+// for the disk: it survives the process, but a power cut may undo it, whole.
+func (db *DB) WriteUnsynced(ctx context.Context, statements ...Statement) (int64, error) {
+	return db.tables.write(ctx, &write{statements: statements, unsynced: true})
 }
 
 // WriteLog is WriteAll for appends to the log, and nothing else. Across all nodes, the positions
 // that they draw are in commit order. Other nodes hear of them through OnLogWritten.
 func (db *DB) WriteLog(ctx context.Context, statements ...Statement) (int64, error) {
-	return db.log.write(ctx, statements)
+	return db.log.write(ctx, &write{statements: statements})
 }
 
 type write struct {
 	statements []Statement
+	unsynced   bool
 	queued     time.Time
 	changed    int64
 	done       chan error
+}
+
+func needsSync(group []*write) bool {
+	return slices.ContainsFunc(group, func(w *write) bool { return !w.unsynced })
 }
 
 // committer runs writes in one transaction and sets their counts.
@@ -83,13 +96,13 @@ func newWriter(c committer, patience time.Duration) *writer {
 	return w
 }
 
-func (w *writer) write(ctx context.Context, statements []Statement) (int64, error) {
-	for _, statement := range statements {
+func (w *writer) write(ctx context.Context, next *write) (int64, error) {
+	for _, statement := range next.statements {
 		if !storable(statement.Args) {
 			return 0, ErrUnstorable
 		}
 	}
-	next := &write{statements: statements, queued: time.Now(), done: make(chan error, 1)}
+	next.queued, next.done = time.Now(), make(chan error, 1)
 	if err := w.enqueue(ctx, next); err != nil {
 		return 0, err
 	}
@@ -118,8 +131,14 @@ func (w *writer) run() {
 	var group []*write
 	for first := range w.queue {
 		group = append(group, first)
-		for len(w.queue) > 0 && len(group) < maxGroupWrites {
-			group = append(group, <-w.queue)
+		// A commit costs more than a write, so goroutines that are about to write go first.
+		// With nothing else to run, that takes no time.
+		for gathered := 0; gathered < len(group) && len(group) < maxGroupWrites; {
+			gathered = len(group)
+			runtime.Gosched()
+			for len(w.queue) > 0 && len(group) < maxGroupWrites {
+				group = append(group, <-w.queue)
+			}
 		}
 		w.finish(group)
 		clear(group)

@@ -10,6 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/internal/eventlog/sqldb"
 	"github.com/waybill/waybill/internal/sandbox/faults"
 )
@@ -28,6 +31,9 @@ type Config struct {
 type Processor struct {
 	config   Config
 	listener atomic.Pointer[listener]
+
+	written     *lru.Cache[string, Session]
+	remembering sync.Mutex
 
 	closing    sync.RWMutex // orders the start of a delivery against Close
 	open       context.Context
@@ -48,7 +54,7 @@ func New(config Config) *Processor {
 	if config.Log == nil {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
-	p := &Processor{config: config, slots: make(chan struct{}, maxDeliveries)}
+	p := &Processor{config: config, written: eventlog.NewCache[Session](rememberedSessions), slots: make(chan struct{}, maxDeliveries)}
 	p.open, p.stop = context.WithCancel(context.Background())
 	return p
 }

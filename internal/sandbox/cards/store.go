@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/internal/eventlog/sqldb"
 )
+
+const rememberedSessions = 1024
 
 const selectSessions = `SELECT id, version, session FROM payment_sessions `
 
@@ -38,7 +41,29 @@ func (p *Processor) insert(ctx context.Context, key string, s *Session) (bool, e
 	}
 	inserted, err := p.config.DB.Write(ctx, `INSERT INTO payment_sessions (id, booking_id, request_key, version, session)
 		VALUES ($1, $2, NULLIF($3, ''), 0, $4) ON CONFLICT (booking_id, request_key) DO NOTHING`, s.ID, s.BookingID, key, document)
+	if inserted == 1 {
+		p.remember(s)
+	}
 	return inserted == 1, err
+}
+
+// load spares the database a read of what this process has just written. Nobody else writes there.
+func (p *Processor) load(ctx context.Context, id string) (*Session, error) {
+	if s, ok := p.written.Get(id); ok {
+		s.Refunds = slices.Clone(s.Refunds)
+		return &s, nil
+	}
+	return scanSession(p.config.DB.QueryRow(ctx, selectSessions+`WHERE id = $1`, id))
+}
+
+func (p *Processor) remember(s *Session) {
+	p.remembering.Lock()
+	defer p.remembering.Unlock()
+	if known, ok := p.written.Peek(s.ID); !ok || known.Version < s.Version {
+		kept := *s
+		kept.Refunds = slices.Clone(s.Refunds)
+		p.written.Add(s.ID, kept)
+	}
 }
 
 func (p *Processor) named(ctx context.Context, bookingID, key string) (*Session, error) {
@@ -50,7 +75,7 @@ func (p *Processor) named(ctx context.Context, bookingID, key string) (*Session,
 // and the session that is returned must not be trusted.
 func (p *Processor) update(ctx context.Context, id string, edit func(*Session) (Change, error)) (*Session, <-chan struct{}, error) {
 	for { // repeats only after somebody's change has been stored
-		s, err := scanSession(p.config.DB.QueryRow(ctx, selectSessions+`WHERE id = $1`, id))
+		s, err := p.load(ctx, id)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -82,7 +107,11 @@ func (p *Processor) replace(ctx context.Context, s *Session) (bool, error) {
 	}
 	changed, err := p.config.DB.Write(ctx,
 		`UPDATE payment_sessions SET version = version + 1, session = $1 WHERE id = $2 AND version = $3`, document, s.ID, s.Version)
-	s.Version++
+	if s.Version++; changed == 1 {
+		p.remember(s)
+	} else {
+		p.written.Remove(s.ID)
+	}
 	return changed == 1, err
 }
 

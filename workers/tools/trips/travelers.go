@@ -95,27 +95,34 @@ func (c ContactInput) check(p *toolbus.Problems, path string) {
 			p.Add(path+".email", "is not an email address such as name@example.com; ask the traveler for it again")
 		}
 	}
-	if _, valid := e164(c.Phone); c.Phone != "" && !valid {
+	if number := parsePhone(c.Phone); c.Phone != "" && (number == nil || !phonenumbers.IsValidNumber(number)) {
 		p.Add(path+".phone", "is not a number that can be dialled; ask the traveler for it with + and the country code, such as +442079460000")
 	}
 }
 
-// e164 needs the country code, since guessing one would reach a stranger.
-func e164(phone string) (string, bool) {
+// parsePhone needs the country code, since guessing one would reach a stranger. It returns nil
+// for what is no number.
+func parsePhone(phone string) *phonenumbers.PhoneNumber {
 	phone = strings.TrimSpace(phone)
+	if phone == "" {
+		return nil
+	}
 	if rest, dialledAbroad := strings.CutPrefix(phone, "00"); dialledAbroad {
 		phone = "+" + rest
 	}
 	number, err := phonenumbers.Parse(phone, "")
-	if err != nil || !phonenumbers.IsValidNumber(number) {
-		return "", false
+	if err != nil {
+		return nil
 	}
-	return phonenumbers.Format(number, phonenumbers.E164), true
+	return number
 }
 
 func (c ContactInput) contact() travel.Contact {
-	phone, _ := e164(c.Phone) // checked, or absent
-	return travel.Contact{Email: strings.TrimSpace(c.Email), Phone: phone}
+	contact := travel.Contact{Email: strings.TrimSpace(c.Email)}
+	if number := parsePhone(c.Phone); number != nil {
+		contact.Phone = phonenumbers.Format(number, phonenumbers.E164)
+	}
+	return contact
 }
 
 var defaultTitles = map[string]string{"male": "mr", "female": "ms"}
