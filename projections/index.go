@@ -57,12 +57,13 @@ func tripRow(id string, t Trip) sqldb.Statement {
 	if t.State.Claim != nil {
 		bookingID = t.State.Claim.BookingID
 	}
-	summary := strings.Join(summaries, "; ")
+	summary := sqldb.Cleaned(strings.Join(summaries, "; "))
+	words := travel.Fold(summary + " " + sqldb.Cleaned(strings.Join(places, " ")))
 	return sqldb.SQL(`INSERT INTO trips (user_id, started_at, id, summary, words, first_day, last_day, booking_id)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (user_id, started_at, id) DO UPDATE
 		SET summary = excluded.summary, words = excluded.words, first_day = excluded.first_day,
 			last_day = excluded.last_day, booking_id = excluded.booking_id`,
-		t.User, t.State.StartedAt.UnixMicro(), id, summary, travel.Fold(summary+" "+strings.Join(places, " ")), string(first), string(last), bookingID)
+		t.User, t.State.StartedAt.UnixMicro(), id, summary, words, string(first), string(last), bookingID)
 }
 
 // claimRow makes a booking due whose stream a crash may have kept from being opened.
@@ -86,7 +87,7 @@ func bookingRow(f Booking) sqldb.Statement {
 		SET revision = excluded.revision, status = excluded.status, reference = excluded.reference, due_at = excluded.due_at,
 			poll_at = excluded.poll_at, attention = excluded.attention, flagged_at = excluded.flagged_at
 		WHERE bookings.revision < excluded.revision`,
-		b.ID, b.TripID, f.User, f.Revision, string(b.Status), b.Reference(), micros(b.DueAt()), micros(poll), attention, flaggedAt)
+		b.ID, b.TripID, f.User, f.Revision, string(b.Status), sqldb.Cleaned(b.Reference()), micros(b.DueAt()), micros(poll), attention, flaggedAt)
 }
 
 // micros is a time's column value, NULL for never.

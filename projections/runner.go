@@ -59,7 +59,7 @@ func (r *Runner) Register(ctx context.Context) (err error) {
 // Run follows the log until ctx ends.
 func (r *Runner) Run(ctx context.Context, log *slog.Logger) {
 	for ctx.Err() == nil {
-		page, err := r.step(ctx, false)
+		page, err := r.step(ctx, r.follow)
 		if err == nil && page.End && eventlog.Pause(ctx, gatherPause) {
 			err = r.store.Wait(ctx, page.Next)
 		}
@@ -70,43 +70,74 @@ func (r *Runner) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// CatchUp returns once the projection has all that was appended before the call.
+// CatchUp returns once the projection has all that was appended before the call, whichever node
+// feeds it that.
 func (r *Runner) CatchUp(ctx context.Context) error {
-	for {
-		page, err := r.step(ctx, true)
-		if err != nil {
-			return eventlog.Fault{Err: err}
-		}
-		if page.End {
-			return nil
-		}
+	head, err := r.store.Head(ctx)
+	for page := (eventlog.Page{}); err == nil && !page.End; {
+		page, err = r.step(ctx, func(ctx context.Context, from checkpoint) (eventlog.Page, error) {
+			if !from.at.Before(head) {
+				return eventlog.Page{End: true}, nil
+			}
+			return r.feed(ctx, from.at)
+		})
 	}
+	if err != nil {
+		return eventlog.Fault{Err: err}
+	}
+	return nil
 }
 
 // Lag is the age of the oldest event that the projection has yet to see.
 func (r *Runner) Lag(ctx context.Context) (time.Duration, error) {
-	at, _, err := r.checkpoint(ctx)
+	from, err := r.checkpoint(ctx)
 	if err != nil {
 		return 0, err
 	}
-	page, err := r.store.ReadAll(ctx, at, r.Of, 1)
+	page, err := r.store.ReadAll(ctx, from.at, r.Of, 1)
 	if err != nil || len(page.Events) == 0 {
 		return 0, err
 	}
 	return time.Since(page.Events[0].At), nil
 }
 
-func (r *Runner) step(ctx context.Context, urgent bool) (eventlog.Page, error) {
+// step gives one goroutine of this node at a time the present checkpoint.
+func (r *Runner) step(ctx context.Context, do func(context.Context, checkpoint) (eventlog.Page, error)) (eventlog.Page, error) {
 	select {
 	case r.turn <- struct{}{}:
 		defer func() { <-r.turn }()
 	case <-ctx.Done():
 		return eventlog.Page{}, ctx.Err()
 	}
-	at, heldElsewhere, err := r.checkpoint(ctx)
-	if err != nil || heldElsewhere && !urgent {
-		return eventlog.Page{Next: at, End: true}, err
+	from, err := r.checkpoint(ctx)
+	if err != nil {
+		return eventlog.Page{}, err
 	}
+	return do(ctx, from)
+}
+
+// follow feeds a page if this node holds the projection or can take it. After a quiet spell every
+// node wakes for the same event, and would deliver it if the hold were not taken first.
+func (r *Runner) follow(ctx context.Context, from checkpoint) (eventlog.Page, error) {
+	rest := eventlog.Page{Next: from.at, End: true}
+	if time.Now().UnixMicro() < from.heldUntil {
+		if from.holder != r.node {
+			return rest, nil
+		}
+		return r.feed(ctx, from.at)
+	}
+	if head, err := r.store.Head(ctx); err != nil || !from.at.Before(head) {
+		return rest, err
+	}
+	taken, err := r.db.Write(ctx, `UPDATE checkpoints SET holder = $3, held_until = $4 WHERE name = $1 AND held_until = $2`,
+		r.Name, from.heldUntil, r.node, time.Now().Add(holdFor).UnixMicro())
+	if taken == 0 {
+		return rest, err
+	}
+	return r.feed(ctx, from.at)
+}
+
+func (r *Runner) feed(ctx context.Context, at eventlog.Position) (eventlog.Page, error) {
 	page, err := r.store.ReadAll(ctx, at, r.Of, r.Page)
 	if err != nil || page.Next == at {
 		return page, err
@@ -117,17 +148,22 @@ func (r *Runner) step(ctx context.Context, urgent bool) (eventlog.Page, error) {
 	}
 	move := sqldb.SQL(`UPDATE checkpoints SET position = $3, holder = $4, held_until = $5 WHERE name = $1 AND position = $2`,
 		r.Name, at.String(), page.Next.String(), r.node, time.Now().Add(holdFor).UnixMicro())
-	moved, err := r.db.WriteAll(ctx, append([]sqldb.Statement{move}, changes...)...)
+	moved, err := r.db.WriteUnsynced(ctx, append([]sqldb.Statement{move}, changes...)...)
 	page.End = page.End && moved > 0 // whoever won may have read less
 	return page, err
 }
 
-func (r *Runner) checkpoint(ctx context.Context) (at eventlog.Position, heldElsewhere bool, err error) {
-	var position, holder string
-	var heldUntil int64
-	err = r.db.QueryRow(ctx, `SELECT position, holder, held_until FROM checkpoints WHERE name = $1`, r.Name).Scan(&position, &holder, &heldUntil)
+type checkpoint struct {
+	at        eventlog.Position
+	holder    string
+	heldUntil int64
+}
+
+func (r *Runner) checkpoint(ctx context.Context) (c checkpoint, err error) {
+	var position string
+	err = r.db.QueryRow(ctx, `SELECT position, holder, held_until FROM checkpoints WHERE name = $1`, r.Name).Scan(&position, &c.holder, &c.heldUntil)
 	if err == nil {
-		at, err = eventlog.ParsePosition(position)
+		c.at, err = eventlog.ParsePosition(position)
 	}
-	return at, holder != r.node && time.Now().UnixMicro() < heldUntil, err
+	return c, err
 }

@@ -3,6 +3,8 @@
 package projections
 
 import (
+	"context"
+
 	"github.com/waybill/waybill/domain/booking"
 	"github.com/waybill/waybill/domain/trip"
 	"github.com/waybill/waybill/internal/eventlog"
@@ -26,4 +28,10 @@ func NewStreams(store eventlog.Store, keys *eventlog.Keyring) Streams {
 		Trips:    eventlog.NewAggregates(store, keys, "trip", trip.Events, trip.Evolve),
 		Bookings: eventlog.NewAggregates(store, keys, "booking", booking.Events, booking.Evolve),
 	}
+}
+
+// WakeOnChanges ends this node's status waits when another node changes their bookings.
+// It runs until ctx ends, and reads nothing while nobody waits.
+func (s Streams) WakeOnChanges(ctx context.Context, store eventlog.Store) {
+	s.Bookings.WakeOnChanges(ctx, store)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -37,6 +39,8 @@ type Folded[S any] struct {
 	// User owns the stream. Conversation is that of the latest call that named one.
 	User, Conversation string
 	receipts           *receiptList
+	// appended means that this process appended the revision, rather than read it.
+	appended bool
 }
 
 // receiptList is shared between revisions, newest first.
@@ -64,8 +68,11 @@ type Change[E any] struct {
 
 // Aggregates folds and extends the streams of one category. Its cache only saves reads:
 // every change is appended at an expected revision, and every other answer is checked
-// against the log.
+// against the log, unless nobody else can have appended.
 type Aggregates[S, E any] struct {
+	// Alone, set before first use, says that no other process appends to these streams.
+	Alone bool
+
 	store  Store
 	keys   *Keyring
 	prefix string
@@ -73,6 +80,11 @@ type Aggregates[S, E any] struct {
 	evolve func(S, E, time.Time) S
 	cache  *lru.Cache[string, *Folded[S]]
 	rooms  rooms
+
+	remembering sync.Mutex
+
+	awaiting atomic.Int64
+	awaited  Signal
 }
 
 // NewAggregates takes a sample of each event type. evolve must not modify what its state shares.
@@ -93,15 +105,25 @@ func (a *Aggregates[S, E]) StreamOf(id string) string { return a.prefix + id }
 
 // Load returns the present state.
 func (a *Aggregates[S, E]) Load(ctx context.Context, id string) (Folded[S], error) {
-	return a.catchUp(ctx, id, a.cached(id))
+	f := a.cached(id)
+	if a.isLatest(f) {
+		return f, nil
+	}
+	return a.catchUp(ctx, id, f)
+}
+
+// isLatest trusts only appends, which take turns. A read may be cached after a later append.
+func (a *Aggregates[S, E]) isLatest(cached Folded[S]) bool {
+	return a.Alone && cached.appended
 }
 
 // LoadAtLeast returns the state at a revision or any later one.
 func (a *Aggregates[S, E]) LoadAtLeast(ctx context.Context, id string, revision int64) (Folded[S], error) {
-	if f := a.cached(id); f.Revision >= revision {
+	f := a.cached(id)
+	if f.Revision >= revision {
 		return f, nil
 	}
-	return a.Load(ctx, id)
+	return a.catchUp(ctx, id, f)
 }
 
 // Replay calls visit with each event of a stream and the state after it.
@@ -123,7 +145,8 @@ func (a *Aggregates[S, E]) Update(ctx context.Context, id string, decide func(Fo
 		return Folded[S]{}, ctx.Err()
 	}
 
-	f, checked := a.cached(id), false
+	f := a.cached(id)
+	checked := a.isLatest(f)
 	for range maxConflicts {
 		change, refusal := decide(f)
 		unchanged := refusal != nil || len(change.Events) == 0
@@ -148,36 +171,6 @@ func (a *Aggregates[S, E]) Update(ctx context.Context, id string, decide func(Fo
 	return f, Fault{fmt.Errorf("%s%s: %w", a.prefix, id, ErrConflict)}
 }
 
-// Await returns the first state, from a known one on, that done accepts, or the present one when
-// patience runs out.
-func (a *Aggregates[S, E]) Await(ctx context.Context, id string, known Folded[S], patience time.Duration, done func(Folded[S]) bool) (Folded[S], error) {
-	if done(known) {
-		return known, nil
-	}
-	room := a.rooms.enter(id)
-	defer a.rooms.leave(id)
-	timer := time.NewTimer(patience)
-	defer timer.Stop()
-
-	changed := room.changed.Next()
-	f, err := a.LoadAtLeast(ctx, id, known.Revision+1)
-	for err == nil && !done(f) {
-		select {
-		case <-changed:
-			changed = room.changed.Next()
-			f, err = a.LoadAtLeast(ctx, id, f.Revision+1)
-		case <-timer.C:
-			return a.Load(ctx, id)
-		case <-ctx.Done():
-			return f, ctx.Err()
-		}
-	}
-	return f, err
-}
-
-// Wake tells those who Await a stream that another process has changed it.
-func (a *Aggregates[S, E]) Wake(id string) { a.rooms.wake(id) }
-
 func (a *Aggregates[S, E]) append(ctx context.Context, id string, f Folded[S], change Change[E]) (Folded[S], error) {
 	meta, at := change.Meta, change.At.UTC().Truncate(time.Microsecond)
 	if f.Revision > 0 {
@@ -197,8 +190,10 @@ func (a *Aggregates[S, E]) append(ctx context.Context, id string, f Folded[S], c
 		meta = Meta{User: meta.User} // the first event speaks for the call
 	}
 	if err := a.store.Append(ctx, a.prefix+id, f.Revision, stored); err != nil {
+		a.cache.Remove(id) // it may have got through
 		return f, Fault{fmt.Errorf("append to %s%s: %w", a.prefix, id, err)}
 	}
+	next.appended = true
 	a.remember(id, next)
 	a.rooms.wake(id)
 	return next, nil
@@ -233,7 +228,7 @@ func (a *Aggregates[S, E]) read(ctx context.Context, id string, f Folded[S], vis
 }
 
 func (a *Aggregates[S, E]) fold(f Folded[S], stored Event, event E) Folded[S] {
-	f.State, f.Revision, f.User = a.evolve(f.State, event, stored.At), f.Revision+1, stored.Meta.User
+	f.State, f.Revision, f.User, f.appended = a.evolve(f.State, event, stored.At), f.Revision+1, stored.Meta.User, false
 	if stored.Meta.Conversation != "" {
 		f.Conversation = stored.Meta.Conversation
 	}
@@ -251,7 +246,9 @@ func (a *Aggregates[S, E]) cached(id string) Folded[S] {
 }
 
 func (a *Aggregates[S, E]) remember(id string, f Folded[S]) {
-	if known, ok := a.cache.Peek(id); !ok || known.Revision < f.Revision {
+	a.remembering.Lock()
+	defer a.remembering.Unlock()
+	if known, ok := a.cache.Peek(id); !ok || known.Revision < f.Revision || known.Revision == f.Revision && f.appended {
 		a.cache.Add(id, &f)
 	}
 }

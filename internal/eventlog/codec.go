@@ -56,15 +56,23 @@ func (c codec[E]) encode(event E, stream string, key *Key) (Event, error) {
 func (c codec[E]) decode(stored Event, key *Key) (event E, err error) {
 	t, ok := c.types[stored.Type]
 	if !ok || stored.Version != schemaVersion {
-		return event, fmt.Errorf("%s version %d was written by a newer waybill: upgrade this one", stored.Type, stored.Version)
+		return event, newerEvent(stored)
 	}
 	event = reflect.New(t).Interface().(E)
 	if err := json.Unmarshal(stored.Data, event); err != nil || len(stored.Sealed) == 0 {
 		return event, err
 	}
+	p, ok := any(event).(Personal)
+	if !ok {
+		return event, newerEvent(stored)
+	}
 	personal, err := key.Open(stored.Sealed, stored.Stream)
 	if err != nil {
 		return event, err
 	}
-	return event, json.Unmarshal(personal, any(event).(Personal).Personal())
+	return event, json.Unmarshal(personal, p.Personal())
+}
+
+func newerEvent(stored Event) error {
+	return fmt.Errorf("%s version %d was written by a newer waybill: upgrade this one", stored.Type, stored.Version)
 }

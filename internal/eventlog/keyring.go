@@ -58,6 +58,9 @@ func (k *Keyring) For(ctx context.Context, user string) (*Key, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		wrapped, err = k.create(ctx, user)
 	}
+	if errors.Is(err, sqldb.ErrUnstorable) {
+		return nil, fmt.Errorf("a user's id: %w", err)
+	}
 	if err != nil {
 		return nil, Fault{fmt.Errorf("load a user's key: %w", err)}
 	}

@@ -21,7 +21,7 @@ const (
 	maxBatchBytes = 512 << 10
 	// recordOverhead is about what a record takes besides its content.
 	recordOverhead = 512
-	gatherCalls    = 20 * time.Millisecond
+	gatherCalls    = 100 * time.Millisecond
 	retryCalls     = time.Second
 	flushTimeout   = 10 * time.Second
 )
@@ -71,7 +71,8 @@ func (r *Recorder) Run(ctx context.Context) {
 			if r.waitingBytes.Load() < maxBatchBytes {
 				Pause(ctx, gatherCalls)
 			}
-			if !r.storeBatch(ctx, r.gather(first)) {
+			if batch := r.gather(first); !r.storeBatch(ctx, batch) {
+				r.dropped.Add(int64(len(batch) + len(r.waiting)))
 				return
 			}
 		}
@@ -137,8 +138,12 @@ func (r *Recorder) encode(ctx context.Context, call Call) (Event, error) {
 		return event, nil
 	}
 	key, err := r.keys.For(ctx, call.User)
-	if err != nil {
+	if _, passing := errors.AsType[Fault](err); passing {
 		return Event{}, err
+	}
+	if err != nil { // waiting for this key would hold up every later record
+		r.log.Warn("a call is recorded without its content", "call", call.ID, "error", err)
+		return event, nil
 	}
 	event.Meta.User, event.Sealed = call.User, key.Seal(call.Content.encode(), r.stream)
 	return event, nil

@@ -35,6 +35,14 @@ func (r *rooms) leave(id string) {
 	}
 }
 
+func (r *rooms) wakeAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, room := range r.open {
+		room.changed.Raise()
+	}
+}
+
 func (r *rooms) wake(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,6 +1,10 @@
 package eventlog
 
-import "sync"
+import (
+	"context"
+	"sync"
+	"time"
+)
 
 // Signal wakes everybody who waits for the next change. The zero value is ready.
 type Signal struct {
@@ -26,4 +30,21 @@ func (s *Signal) Raise() {
 		close(s.next)
 		s.next = nil
 	}
+}
+
+// unannouncedPoll is how soon a reader notices an append that nothing announced.
+const unannouncedPoll = 500 * time.Millisecond
+
+// WaitForGrowth is Store.Wait for a store that raises appended for most appends.
+func WaitForGrowth(ctx context.Context, store Store, after Position, appended *Signal) error {
+	announced := appended.Next()
+	if head, err := store.Head(ctx); err != nil || after.Before(head) {
+		return err
+	}
+	select {
+	case <-announced:
+	case <-time.After(unannouncedPoll):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }

@@ -2,6 +2,7 @@
 package eventlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,8 +97,11 @@ func (s Selection) Includes(stream string) bool {
 type Position struct{ Commit, Prepare uint64 }
 
 // Before reports whether p comes earlier in the log than q.
-func (p Position) Before(q Position) bool {
-	return p.Commit < q.Commit || p.Commit == q.Commit && p.Prepare < q.Prepare
+func (p Position) Before(q Position) bool { return p.Compare(q) < 0 }
+
+// Compare orders positions as the log does.
+func (p Position) Compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.Commit, q.Commit), cmp.Compare(p.Prepare, q.Prepare))
 }
 
 func (p Position) String() string {

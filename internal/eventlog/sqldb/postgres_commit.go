@@ -60,6 +60,9 @@ func (c *postgresCommitter) commit(group []*write) error {
 			return nil
 		}
 		if _, lost := c.conn.Exec(ctx, "ROLLBACK"); lost != nil {
+			if _, unsent := errors.AsType[pgx.ErrPreprocessingBatch](err); unsent { // pgx hangs up on an argument that it cannot encode
+				err = statementError{err}
+			}
 			return errors.Join(err, c.close())
 		}
 		// The session outlived the error, so nothing was committed.

@@ -16,9 +16,7 @@ const (
 	inRange      = `WHERE position > $1 AND position <= $2 `
 	ofCalls      = `LIKE '` + eventlog.CallsPrefix + `%' `
 
-	// otherWritersPoll is how soon a reader notices another process's append that nothing announced.
-	otherWritersPoll = 500 * time.Millisecond
-	deleteChunk      = 2000
+	deleteChunk = 2000
 )
 
 var selections = map[eventlog.Selection]string{
@@ -64,16 +62,7 @@ func (s *Store) ReadAll(ctx context.Context, after eventlog.Position, of eventlo
 
 // Wait implements eventlog.Store.
 func (s *Store) Wait(ctx context.Context, after eventlog.Position) error {
-	appended := s.appended.Next()
-	if head, err := s.Head(ctx); err != nil || head.Commit > after.Commit {
-		return err
-	}
-	select {
-	case <-appended:
-	case <-time.After(otherWritersPoll):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
+	return eventlog.WaitForGrowth(ctx, s, after, &s.appended)
 }
 
 // Delete implements eventlog.Store, in pieces so that appends go on meanwhile.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/waybill/waybill/internal/eventlog"
+	"github.com/waybill/waybill/internal/eventlog/sqldb"
 )
 
 // Run checks a store. open returns two handles on one log, as two processes would have.
@@ -23,6 +24,7 @@ func Run(t *testing.T, open func(t *testing.T) (eventlog.Store, eventlog.Store))
 		"lets one of many racing appends win":        oneRacerWins,
 		"shows a follower every event once in order": followerMissesNothing,
 		"selects call records or the rest":           selects,
+		"keeps an id that is not text apart":         refusesBadNames,
 		"deletes one stream only":                    deletes,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -183,10 +185,13 @@ func selects(s suite) {
 	s.must(s.a.Append(s.Context(), s.stream("x"), 0, events(2)))
 	s.must(s.a.Append(s.Context(), eventlog.CallsPrefix+s.id, 0, events(120)))
 	s.must(s.a.Append(s.Context(), s.stream("x"), 2, events(1)))
-	for of, want := range map[eventlog.Selection]int{eventlog.Everything: 123, eventlog.OnlyCalls: 120, eventlog.NoCalls: 3} {
+	for of, want := range map[eventlog.Selection]int{eventlog.Everything: 123, eventlog.OnlyCalls: 120, eventlog.NoCalls: 3, eventlog.OnlyPlaces: 3} {
 		got, end := s.readToEnd(s.start, of)
 		if rest, _ := s.readToEnd(end, eventlog.Everything); len(got) != want || len(rest) != 0 {
 			s.Errorf("selection %d has %d events, want %d; %d lie past its end", of, len(got), want, len(rest))
+		}
+		if first, err := s.b.ReadAll(s.Context(), got[len(got)-2].Position, of, 1); err != nil || len(first.Events) != 1 {
+			s.Errorf("selection %d has %d events after its last but one: %v", of, len(first.Events), err)
 		}
 	}
 }
@@ -203,5 +208,17 @@ func deletes(s suite) {
 	s.must(s.a.Append(s.Context(), s.stream("kept"), 1, events(1)))
 	if later, _ := s.readToEnd(end, eventlog.Everything); len(later) != 1 {
 		s.Errorf("a follower that was past the deleted events sees %d new ones, want 1", len(later))
+	}
+}
+
+func refusesBadNames(s suite) {
+	s.must(s.a.Append(s.Context(), s.stream("\uFFFD"), 0, events(1)))
+	for _, name := range []string{"\x00", "\xff"} {
+		if err := s.a.Append(s.Context(), s.stream(name), 0, events(1)); !errors.Is(err, sqldb.ErrUnstorable) {
+			s.Errorf("append to %q: %v", name, err)
+		}
+		if found := s.read(s.stream(name), 0); len(found) != 0 {
+			s.Errorf("%q has %d events", name, len(found))
+		}
 	}
 }

@@ -40,7 +40,7 @@ func (t trips) awaitRest(ctx context.Context, call *toolbus.Call, known projecti
 	defer context.AfterFunc(t.Draining, stop)()
 	b, err := t.Bookings.Await(waiting, known.State.ID, known, tools.Patience(ctx, wait), atRest)
 	if err != nil && t.Draining.Err() != nil {
-		return known, nil //nolint:nilerr // the wait was cut short on purpose
+		return known, nil
 	}
 	return b, err
 }
