@@ -182,5 +182,5 @@ func troubles(output string) string {
 	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
 		return !strings.HasPrefix(line, "waybill:") && !strings.HasPrefix(line, "panic") && !strings.Contains(line, `"level":"WARN"`) && !strings.Contains(line, `"level":"ERROR"`)
 	})
-	return strings.Join(lines[max(0, len(lines)-20):], "\n")
+	return strings.Join(lines[max(0, len(lines)-8):], "\n")
 }

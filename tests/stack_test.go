@@ -34,6 +34,8 @@ type stack struct {
 	data         string
 	// servers are waybill's own processes, the one that callers reach first.
 	servers []*process
+	// A cluster has these.
+	brokers, topicPrefix, database string
 }
 
 var commonFlags = []string{"--auth-secret", authSecret, "--rate-limit", "0", "--log-level", "debug"}
@@ -65,7 +67,7 @@ func withSandbox(t testing.TB) (s *stack, address string, flags []string) {
 	}
 }
 
-var layouts = map[string]func(testing.TB, ...string) *stack{"dev": dev, "wire": wire}
+var layouts = map[string]func(testing.TB, ...string) *stack{"dev": dev, "wire": wire, "cluster": cluster}
 
 // everywhere runs a test on a fresh stack of each layout.
 func everywhere(t *testing.T, test func(s *stack), flags ...string) {
@@ -137,8 +139,6 @@ func (s *stack) fault(op, effect string, more ...string) {
 		s.Fatalf("fault %s %s: HTTP %d", op, effect, status)
 	}
 }
-
-func (s *stack) heal() { s.status(http.MethodDelete, s.sandbox+"/sandbox/faults", "") }
 
 // pay returns where the payer is sent, or nothing if the card was not taken.
 func (s *stack) pay(link, card string) string {

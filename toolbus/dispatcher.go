@@ -42,6 +42,12 @@ func NewDispatcher(limit int) *Dispatcher {
 // nothing. settled is called once, before the key's next message is delivered; a nacked message is
 // not delivered again.
 func (d *Dispatcher) Dispatch(key string, msg *message.Message, settled func(acked bool)) error {
+	return d.DispatchUntil(context.Background(), key, msg, settled)
+}
+
+// DispatchUntil is Dispatch, except that a message whose turn comes after ctx has ended settles
+// without being delivered.
+func (d *Dispatcher) DispatchUntil(ctx context.Context, key string, msg *message.Message, settled func(acked bool)) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.closed {
@@ -60,7 +66,7 @@ func (d *Dispatcher) Dispatch(key string, msg *message.Message, settled func(ack
 		if previous != nil {
 			<-previous
 		}
-		settled(d.deliver(msg))
+		settled(ctx.Err() == nil && d.deliver(msg))
 		d.release(key, done)
 	})
 	return nil

@@ -23,6 +23,9 @@ func (c devCommand) Run(ctx context.Context) (err error) {
 	if !isLoopback(c.Listen) {
 		return fmt.Errorf("dev listens on loopback only, because its sandbox controls need no token: use --listen 127.0.0.1:PORT, or serve for %s", c.Listen)
 	}
+	if c.Role != roleAll {
+		return errors.New("dev is one process with its own sandbox: for --role, run `waybill serve` against `waybill sandbox`")
+	}
 	s, err := listen(c.Listen, c.PublicURL, c.logger())
 	if err != nil {
 		return err
@@ -43,7 +46,10 @@ func (c *devCommand) start(ctx context.Context, s *server) (config engine.Config
 	if err := c.claim(&s.undo); err != nil {
 		return config, err
 	}
-	if c.AuthSecret == "" && c.AuthJWKSURL == "" {
+	if c.Database != "" && c.MasterKey == "" {
+		c.MasterKey, err = c.secret(masterKeyFile, true)
+	}
+	if err == nil && c.AuthSecret == "" && c.AuthJWKSURL == "" {
 		c.AuthSecret, err = c.secret(authSecretFile, true)
 	}
 	if err == nil && c.NotifyURL != "" && c.NotifySecret == "" {
@@ -67,8 +73,7 @@ func (c *devCommand) start(ctx context.Context, s *server) (config engine.Config
 	s.undo.add(world.Close)
 	config.Providers = engine.Providers{Flights: world.Flights(), Hotels: world.Hotels(), Payments: world.Payments()}
 	useSandboxForSearch(&config, world)
-	config.Bus = engine.LocalBus()
-	e, err := s.startEngine(ctx, config)
+	e, err := s.startEngine(ctx, c.clusterFlags, config)
 	if err != nil {
 		return config, err
 	}

@@ -26,16 +26,15 @@ func (doctorCommand) Help() string {
 // checkup prints a line for each finding.
 type checkup struct{ failures int }
 
-func (c *checkup) check(subject string, err error, good string) bool {
+func (c *checkup) check(subject string, err error, good string) {
 	if err == nil {
 		fmt.Printf("ok    %-10s %s\n", subject, good)
-		return true
+		return
 	}
 	for problem := range strings.SplitSeq(err.Error(), "\n") {
 		fmt.Printf("FAIL  %-10s %s\n", subject, problem)
 		c.failures++
 	}
-	return false
 }
 
 func (*checkup) note(applies bool, subject, text string) {
@@ -62,6 +61,9 @@ func (d doctorCommand) Run(ctx context.Context) error {
 	c.check("identity", err, "tokens can be verified")
 	good, err := d.inspect(ctx, config.Providers.Live)
 	c.check("storage", err, good)
+	if d.usesKafka() {
+		c.check("kafka", d.kafka(&config).Check(), "a broker answers")
+	}
 	d.checkProviders(ctx, &c, clients)
 
 	listener, err := net.Listen("tcp", d.Listen)

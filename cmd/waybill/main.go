@@ -25,8 +25,9 @@ type commands struct {
 	Call  callCommand  `cmd:"" group:"Call" help:"Make one tool call on a running server."`
 	MCP   mcpCommand   `cmd:"" group:"Call" name:"mcp" help:"Speak MCP on standard input and output, relaying to a running server."`
 
-	Serve  serveCommand  `cmd:"" group:"Operate" help:"Serve with real providers."`
-	Doctor doctorCommand `cmd:"" group:"Operate" help:"Check the settings and credentials of serve, and say how to fix them."`
+	Serve   serveCommand   `cmd:"" group:"Operate" help:"Serve with real providers."`
+	Doctor  doctorCommand  `cmd:"" group:"Operate" help:"Check the settings and credentials of serve, and say how to fix them."`
+	Migrate migrateCommand `cmd:"" group:"Operate" help:"Copy an embedded data folder into the cluster stores, and verify the copy."`
 
 	searchCommands
 	productCommands
@@ -72,10 +73,13 @@ type logFlags struct {
 	LogFormat string     `default:"json" enum:"json,text" help:"json or text."`
 }
 
+// logger also becomes the default, so that libraries log in the same form.
 func (f logFlags) logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: f.LogLevel}
 	if f.LogFormat == "text" {
-		return slog.New(slog.NewTextHandler(os.Stderr, options))
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
+	} else {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, options)))
 	}
-	return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	return slog.Default()
 }

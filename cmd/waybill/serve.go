@@ -23,19 +23,22 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.closeInto(&err)
-	if err := c.claim(&s.undo); err != nil {
-		return err
+	if c.Database == "" {
+		if err := c.claim(&s.undo); err != nil {
+			return err
+		}
 	}
 	if config.Storage, err = c.open(ctx, &s.undo); err != nil {
 		return err
 	}
-	config.Bus = engine.LocalBus()
-	e, err := s.startEngine(ctx, config)
+	e, err := s.startEngine(ctx, c.clusterFlags, config)
 	if err != nil {
 		return err
 	}
-	if err := c.mountWebhooks(e.Mux, clients, e.Process); err != nil {
-		return err
+	if c.Role != roleWorker {
+		if err := c.mountWebhooks(e.Mux, clients, e.Process); err != nil {
+			return err
+		}
 	}
 	s.serve(e.Mux)
 	return s.wait(ctx)

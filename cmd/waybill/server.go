@@ -72,9 +72,15 @@ func listen(address, publicURL string, log *slog.Logger) (*server, error) {
 	return s, nil
 }
 
-// startEngine completes a configuration that has its settings, providers, storage and bus.
-func (s *server) startEngine(ctx context.Context, config engine.Config) (*engine.Engine, error) {
+// startEngine completes a configuration that has its settings, providers and storage.
+func (s *server) startEngine(ctx context.Context, cluster clusterFlags, config engine.Config) (*engine.Engine, error) {
 	config.PublicURL, config.Version = s.url, version
+	if err := checkMode(ctx, config.Storage, config.Providers.Live); err != nil {
+		return nil, err
+	}
+	if err := cluster.connect(ctx, &config, &s.undo); err != nil {
+		return nil, err
+	}
 	e, err := engine.Start(ctx, config)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -29,6 +30,7 @@ type settings struct {
 	logFlags  `group:"Server"`
 
 	storageFlags `group:"Storage"`
+	clusterFlags `group:"Cluster"`
 	authFlags    `group:"Identity"`
 
 	Currency  string        `group:"Selling" default:"USD" help:"The currency that everything is sold in."`
@@ -91,6 +93,8 @@ func (s settings) configure(c *engine.Config) error {
 		check(errors.New("--rate-limit is negative: give calls a minute, or 0 for no limit"))
 	}
 	check(s.checkPublicURL(c.Providers.Live))
+	check(s.checkRole())
+	check(s.checkSecrets(c.Providers.Live))
 	if s.ReturnURL != "" {
 		c.ReturnURL, err = webURL("--return-url", s.ReturnURL)
 		check(err)
@@ -136,6 +140,22 @@ func (s settings) checkPublicURL(live bool) error {
 		return errors.New("--public-url must be https with live keys: its links carry travelers' itineraries")
 	}
 	return nil
+}
+
+// sandboxSecret marks the default secrets of docker-compose.yml, which anybody can read.
+const sandboxSecret = "insecure-sandbox"
+
+func (s settings) checkSecrets(live bool) (err error) {
+	masterKey, _ := base64.StdEncoding.DecodeString(s.MasterKey) // a malformed one is reported where it is used
+	for _, secret := range [][2]string{
+		{"--auth-secret", s.AuthSecret}, {"--master-key", string(masterKey)}, {"--database", s.Database},
+		{"--stripe-webhook-secret", strings.Join(s.StripeWebhookSecret, ",")},
+	} {
+		if live && strings.Contains(secret[1], sandboxSecret) {
+			err = errors.Join(err, fmt.Errorf("%s has the sandbox's public default: set your own before using live keys", secret[0]))
+		}
+	}
+	return err
 }
 
 // webURL does not repeat the value, which may hold a secret.

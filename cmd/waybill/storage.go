@@ -2,80 +2,119 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
+	"github.com/waybill/waybill/internal/copydata"
 	"github.com/waybill/waybill/internal/engine"
 	"github.com/waybill/waybill/internal/eventlog"
+	"github.com/waybill/waybill/internal/eventlog/esdbstore"
 	"github.com/waybill/waybill/internal/eventlog/sqldb"
 	"github.com/waybill/waybill/internal/eventlog/sqlstore"
 	"github.com/waybill/waybill/migrations"
 )
 
-// The files of a data folder.
-const (
-	databaseFile     = "waybill.db"
-	masterKeyFile    = "master.key"
-	authSecretFile   = "auth.secret"
-	notifySecretFile = "notify.secret"
-	lockFile         = "lock"
-)
-
-type dataFlag struct {
-	Data string `default:"waybill-data" placeholder:"DIR" help:"The data folder. Default: ./waybill-data."`
+type clusterStores struct {
+	Database   string `placeholder:"URL" help:"PostgreSQL, as postgres://…. Default: SQLite in the data folder."`
+	EventStore string `name:"eventstore" placeholder:"URL" help:"EventStoreDB for the events, as esdb://…. Default: the database."`
 }
 
 type storageFlags struct {
 	dataFlag
-	MasterKey string `placeholder:"BASE64" help:"32 bytes that wrap every user's key. Default: master.key in the data folder, generated once."`
+	clusterStores
+	MasterKey string `placeholder:"BASE64" help:"32 bytes that wrap every user's key. Default: master.key in the data folder, generated once when embedded."`
 }
 
-// claim creates the data folder and keeps other servers out of it.
-func (f dataFlag) claim(undo *closers) error {
-	if err := os.MkdirAll(f.Data, 0o700); err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	lock := flock.New(filepath.Join(f.Data, lockFile))
-	locked, err := lock.TryLock()
-	if err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	if !locked {
-		return fmt.Errorf("another waybill is using the data folder %s: stop it, or give this one its own --data", f.Data)
-	}
-	undo.add(lock.Close)
-	return nil
+// isNew reports an embedded database that does not exist yet.
+func (f storageFlags) isNew() bool {
+	_, err := os.Stat(filepath.Join(f.Data, databaseFile))
+	return f.Database == "" && errors.Is(err, fs.ErrNotExist)
 }
 
-// open needs the data folder claimed.
-func (f storageFlags) open(ctx context.Context, undo *closers) (s engine.Storage, err error) {
-	path := filepath.Join(f.Data, databaseFile)
-	_, err = os.Stat(path)
-	key, err := f.masterKey(errors.Is(err, fs.ErrNotExist))
+// open opens and migrates the storage. An embedded one needs its data folder to exist.
+func (f storageFlags) open(ctx context.Context, undo *closers) (engine.Storage, error) {
+	key, err := f.masterKey(f.isNew())
 	if err != nil {
-		return s, err
+		return engine.Storage{}, err
 	}
-	if s.DB, err = sqldb.OpenSQLite(ctx, path, migrations.SQLite(), sqldb.SurvivesPowerLoss); err != nil {
+	s, err := f.openStores(ctx, undo)
+	if err == nil {
+		err = copydata.CheckFinished(ctx, s.DB)
+	}
+	if err == nil {
+		s.Keys, err = eventlog.OpenKeyring(ctx, s.DB, key)
+	}
+	if err == nil {
+		err = f.checkEventsHome(ctx, s)
+	}
+	return s, err
+}
+
+// openStores leaves out the keys.
+func (f storageFlags) openStores(ctx context.Context, undo *closers) (s engine.Storage, err error) {
+	if s.Alone = f.Database == "" && f.EventStore == ""; f.Database != "" {
+		s.DB, err = sqldb.OpenPostgres(ctx, f.Database, migrations.Postgres())
+	} else {
+		s.DB, err = sqldb.OpenSQLite(ctx, filepath.Join(f.Data, databaseFile), migrations.SQLite(), sqldb.SurvivesPowerLoss)
+	}
+	if err != nil {
 		return s, err
 	}
 	undo.add(s.DB.Close)
-	s.Log = sqlstore.New(s.DB)
-	s.Keys, err = eventlog.OpenKeyring(ctx, s.DB, key)
-	return s, err
+	if f.EventStore == "" {
+		s.Log = sqlstore.New(s.DB)
+		return s, nil
+	}
+	store, err := esdbstore.Open(ctx, f.EventStore, slog.Default())
+	if err != nil {
+		return s, fmt.Errorf("--eventstore: %w", err)
+	}
+	undo.add(store.Close)
+	s.Log = store
+	return s, nil
+}
+
+// checkEventsHome keeps a node from reading an empty log beside the tables of a full one.
+func (f storageFlags) checkEventsHome(ctx context.Context, s engine.Storage) error {
+	home := "the database"
+	if f.EventStore != "" {
+		home = "EventStoreDB"
+	}
+	first, err := settle(ctx, s.DB, "events", home)
+	if err == nil && first != home {
+		return fmt.Errorf("this installation keeps its events in %s: set --eventstore as its other nodes do", first)
+	}
+	return err
+}
+
+// checkMode keeps test keys and the sandbox from answering for real bookings, and the reverse.
+func checkMode(ctx context.Context, s engine.Storage, live bool) error {
+	mode := map[bool]string{true: "live", false: "test"}[live]
+	first, err := settle(ctx, s.DB, "mode", mode)
+	if err == nil && first != mode {
+		return fmt.Errorf("this data holds %s bookings and the keys are for %s ones: use another --data folder or --database", first, mode)
+	}
+	return err
+}
+
+// settle stores a fact about the installation unless it has one, and returns the one that stands.
+func settle(ctx context.Context, db *sqldb.DB, name, value string) (first string, err error) {
+	if _, err = db.Write(ctx, `INSERT INTO installation (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value); err == nil {
+		err = db.QueryRow(ctx, `SELECT value FROM installation WHERE name = $1`, name).Scan(&first)
+	}
+	return first, err
 }
 
 // inspect checks the storage as open would, and creates nothing.
 func (f storageFlags) inspect(ctx context.Context, _ bool) (good string, err error) {
-	if _, err = os.Stat(filepath.Join(f.Data, databaseFile)); errors.Is(err, fs.ErrNotExist) {
-		if err = nil; f.MasterKey != "" {
+	if f.isNew() {
+		if f.MasterKey != "" {
 			_, err = f.masterKey(false)
 		}
 		return "the first start will create " + f.Data + "; back that folder up, with its master key", err
@@ -91,7 +130,7 @@ func (f storageFlags) masterKey(generate bool) ([]byte, error) {
 	if text == "" {
 		var err error
 		if text, err = f.secret(masterKeyFile, generate); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("there is no master key: set --master-key, or put back the %s that this data was sealed with", filepath.Join(f.Data, masterKeyFile))
+			return nil, fmt.Errorf("there is no master key: set --master-key (for new data, from `openssl rand -base64 32`), or put back the %s that this data was sealed with", filepath.Join(f.Data, masterKeyFile))
 		} else if err != nil {
 			return nil, err
 		}
@@ -101,32 +140,4 @@ func (f storageFlags) masterKey(generate bool) ([]byte, error) {
 		return nil, errors.New("the master key is not 32 bytes in base64: make one with `openssl rand -base64 32`")
 	}
 	return key, nil
-}
-
-// secret reads a file of the data folder, or with generate makes it if it is missing.
-func (f dataFlag) secret(name string, generate bool) (string, error) {
-	path := filepath.Join(f.Data, name)
-	text, err := os.ReadFile(path)
-	if generate && errors.Is(err, fs.ErrNotExist) {
-		random := make([]byte, eventlog.KeySize)
-		_, _ = rand.Read(random) // never fails
-		text = []byte(base64.StdEncoding.EncodeToString(random) + "\n")
-		err = writeDurably(path, text)
-	}
-	return strings.TrimSpace(string(text)), err
-}
-
-// writeDurably leaves the whole file or none after a power loss. SQLite syncs the folder when
-// it creates its own files there, before anything is sealed.
-func writeDurably(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -20,6 +20,7 @@ import (
 func (e *Engine) addBookings() error {
 	c, storage := e.config, e.config.Storage
 	streams := projections.NewStreams(storage.Log, storage.Keys)
+	streams.Trips.Alone, streams.Bookings.Alone = storage.Alone, storage.Alone
 	for name, deliver := range c.Announcers {
 		e.follow(projections.Announcements(name, streams, deliver))
 	}
@@ -40,6 +41,9 @@ func (e *Engine) addBookings() error {
 	e.tools = append(append(e.tools, trips.Handlers(e.kit)...), operations.Handlers(e.kit)...)
 	e.routes = append(e.routes, e.pages.Mount)
 	e.jobs = append(e.jobs, e.Process.Sweep)
+	if !storage.Alone {
+		e.jobs = append(e.jobs, func(ctx context.Context) { streams.WakeOnChanges(ctx, storage.Log) })
+	}
 	e.chores = append(e.chores, e.kit.Offers.Purge)
 	return nil
 }

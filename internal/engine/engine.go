@@ -32,8 +32,8 @@ type Storage struct {
 	DB   *sqldb.DB
 	Log  eventlog.Store
 	Keys *eventlog.Keyring
-	// Shared means that other processes use it too.
-	Shared bool
+	// Alone means that no other server uses it, as the lock on a data folder ensures.
+	Alone bool
 }
 
 // Bus is this process's ends of the toolbus. A gateway has only Calls, a worker only the other two.
@@ -114,7 +114,7 @@ type Engine struct {
 // Assemble joins the parts and touches no storage, bus or provider, which may be missing.
 func Assemble(config Config) (*Engine, error) {
 	e := &Engine{config: config, node: "embedded"} // so that a restart need not wait out its own holds
-	if config.Storage.Shared {
+	if !config.Storage.Alone {
 		e.node = eventlog.NewID()
 	}
 	for _, add := range []func() error{e.addBookings, e.addSearch, e.addProduct, e.addMonitoring} {
