@@ -42,6 +42,11 @@ func (s Streams) indexRows(ctx context.Context, events []eventlog.Event) (rows [
 				return nil, err
 			}
 			rows = append(rows, bookingRow(b))
+			for _, item := range b.State.Items {
+				if item.Offer.Exclusive != "" && item.Order != nil {
+					rows = append(rows, sqldb.SQL(`INSERT INTO spent_searches (search) VALUES ($1) ON CONFLICT DO NOTHING`, item.Offer.Exclusive))
+				}
+			}
 		}
 	}
 	return rows, nil

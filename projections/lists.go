@@ -78,6 +78,21 @@ func (l Lists) Trips(ctx context.Context, q TripQuery) ([]ListedTrip, string, er
 	return trips[:q.Limit], cursor(last.startedAt, last.TripID), nil
 }
 
+// Spent reports whether a booking has ordered the offer, or another that excludes it.
+func (l Lists) Spent(ctx context.Context, offer travel.Offer) (bool, error) {
+	if offer.Exclusive == "" {
+		return false, nil
+	}
+	if err := l.Index.CatchUp(ctx); err != nil {
+		return false, err
+	}
+	var count int
+	if err := l.DB.QueryRow(ctx, `SELECT count(*) FROM spent_searches WHERE search = $1`, offer.Exclusive).Scan(&count); err != nil {
+		return false, eventlog.Fault{Err: err}
+	}
+	return count > 0, nil
+}
+
 // Flagged is one booking in the attention queue.
 type Flagged struct {
 	BookingID string         `json:"booking_id"`

@@ -167,3 +167,13 @@ func TestTripsListFiltersAndPages(t *testing.T) {
 		u.refused("INVALID_ARGUMENTS", "trips_list", `{"cursor":"?"}`)
 	})
 }
+
+func TestASearchThatTheAirlineBooksOnceIsRefusedBeforeASecondLink(t *testing.T) {
+	t.Parallel()
+	u := wire(t).user("u")
+	found := u.flights()
+	u.book(u.trip(found.text("offers.0.trip_item_token"))).payUntil("confirmed")
+	u.crash()
+	second := u.trip(found.text("offers.1.trip_item_token"))
+	contains(t, u.refused("OFFER_EXPIRED", "book", `{"create":{"trip_id":%q}}`, second.text("trip_id")).text("next"), "flight_search")
+}

@@ -73,7 +73,7 @@ func (c *devCommand) start(ctx context.Context, s *server) (config engine.Config
 	s.undo.add(world.Close)
 	config.Providers = engine.Providers{Flights: world.Flights(), Hotels: world.Hotels(), Payments: world.Payments()}
 	useSandboxForSearch(&config, world)
-	e, err := s.startEngine(ctx, c.clusterFlags, config)
+	e, err := s.startEngine(ctx, c.settings, config)
 	if err != nil {
 		return config, err
 	}

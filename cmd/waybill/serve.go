@@ -31,7 +31,7 @@ func (c serveCommand) Run(ctx context.Context) (err error) {
 	if config.Storage, err = c.open(ctx, &s.undo); err != nil {
 		return err
 	}
-	e, err := s.startEngine(ctx, c.clusterFlags, config)
+	e, err := s.startEngine(ctx, c.settings, config)
 	if err != nil {
 		return err
 	}

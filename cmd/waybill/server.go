@@ -73,12 +73,12 @@ func listen(address, publicURL string, log *slog.Logger) (*server, error) {
 }
 
 // startEngine completes a configuration that has its settings, providers and storage.
-func (s *server) startEngine(ctx context.Context, cluster clusterFlags, config engine.Config) (*engine.Engine, error) {
+func (s *server) startEngine(ctx context.Context, flags settings, config engine.Config) (*engine.Engine, error) {
 	config.PublicURL, config.Version = s.url, version
-	if err := checkMode(ctx, config.Storage, config.Providers.Live); err != nil {
+	if err := flags.checkMode(ctx, config.Storage, config.Providers.Live); err != nil {
 		return nil, err
 	}
-	if err := cluster.connect(ctx, &config, &s.undo); err != nil {
+	if err := flags.connect(ctx, &config, &s.undo); err != nil {
 		return nil, err
 	}
 	e, err := engine.Start(ctx, config)

@@ -28,6 +28,9 @@ type clusterStores struct {
 type storageFlags struct {
 	dataFlag
 	clusterStores
+	// asIs opens the storage without creating or migrating anything.
+	asIs bool
+
 	MasterKey string `placeholder:"BASE64" help:"32 bytes that wrap every user's key. Default: master.key in the data folder, generated once when embedded."`
 }
 
@@ -58,10 +61,17 @@ func (f storageFlags) open(ctx context.Context, undo *closers) (engine.Storage, 
 
 // openStores leaves out the keys.
 func (f storageFlags) openStores(ctx context.Context, undo *closers) (s engine.Storage, err error) {
+	schema := migrations.SQLite()
+	if f.Database != "" {
+		schema = migrations.Postgres()
+	}
+	if f.asIs {
+		schema = sqldb.Unmigrated{FS: schema}
+	}
 	if s.Alone = f.Database == "" && f.EventStore == ""; f.Database != "" {
-		s.DB, err = sqldb.OpenPostgres(ctx, f.Database, migrations.Postgres())
+		s.DB, err = sqldb.OpenPostgres(ctx, f.Database, schema)
 	} else {
-		s.DB, err = sqldb.OpenSQLite(ctx, filepath.Join(f.Data, databaseFile), migrations.SQLite(), sqldb.SurvivesPowerLoss)
+		s.DB, err = sqldb.OpenSQLite(ctx, filepath.Join(f.Data, databaseFile), schema, sqldb.SurvivesPowerLoss)
 	}
 	if err != nil {
 		return s, err
@@ -86,7 +96,7 @@ func (f storageFlags) checkEventsHome(ctx context.Context, s engine.Storage) err
 	if f.EventStore != "" {
 		home = "EventStoreDB"
 	}
-	first, err := settle(ctx, s.DB, "events", home)
+	first, err := f.settle(ctx, s.DB, "events", home)
 	if err == nil && first != home {
 		return fmt.Errorf("this installation keeps its events in %s: set --eventstore as its other nodes do", first)
 	}
@@ -94,9 +104,9 @@ func (f storageFlags) checkEventsHome(ctx context.Context, s engine.Storage) err
 }
 
 // checkMode keeps test keys and the sandbox from answering for real bookings, and the reverse.
-func checkMode(ctx context.Context, s engine.Storage, live bool) error {
+func (f storageFlags) checkMode(ctx context.Context, s engine.Storage, live bool) error {
 	mode := map[bool]string{true: "live", false: "test"}[live]
-	first, err := settle(ctx, s.DB, "mode", mode)
+	first, err := f.settle(ctx, s.DB, "mode", mode)
 	if err == nil && first != mode {
 		return fmt.Errorf("this data holds %s bookings and the keys are for %s ones: use another --data folder or --database", first, mode)
 	}
@@ -104,15 +114,18 @@ func checkMode(ctx context.Context, s engine.Storage, live bool) error {
 }
 
 // settle stores a fact about the installation unless it has one, and returns the one that stands.
-func settle(ctx context.Context, db *sqldb.DB, name, value string) (first string, err error) {
-	if _, err = db.Write(ctx, `INSERT INTO installation (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value); err == nil {
-		err = db.QueryRow(ctx, `SELECT value FROM installation WHERE name = $1`, name).Scan(&first)
+func (f storageFlags) settle(ctx context.Context, db *sqldb.DB, name, value string) (first string, err error) {
+	if !f.asIs {
+		_, err = db.Write(ctx, `INSERT INTO installation (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value)
+	}
+	if err == nil {
+		err = db.QueryRow(ctx, `SELECT coalesce(max(value), $2) FROM installation WHERE name = $1`, name, value).Scan(&first)
 	}
 	return first, err
 }
 
 // inspect checks the storage as open would, and creates nothing.
-func (f storageFlags) inspect(ctx context.Context, _ bool) (good string, err error) {
+func (f storageFlags) inspect(ctx context.Context, live bool) (good string, err error) {
 	if f.isNew() {
 		if f.MasterKey != "" {
 			_, err = f.masterKey(false)
@@ -120,8 +133,16 @@ func (f storageFlags) inspect(ctx context.Context, _ bool) (good string, err err
 		return "the first start will create " + f.Data + "; back that folder up, with its master key", err
 	}
 	var undo closers
-	_, err = f.open(ctx, &undo)
-	return "the database opens, and the master key fits", errors.Join(err, undo.close())
+	defer func() { err = errors.Join(err, undo.close()) }()
+	f.asIs = true
+	s, err := f.open(ctx, &undo)
+	if errors.Is(err, sqldb.ErrOlderFormat) {
+		return "the database answers, and the next start will migrate it", nil
+	}
+	if err == nil {
+		err = f.checkMode(ctx, s, live)
+	}
+	return "the database opens, and the master key fits", err
 }
 
 // masterKey makes one only for new data: a fresh key beside old data would open nothing.

@@ -120,17 +120,30 @@ func (db *DB) Close() error {
 	return errors.Join(db.readers.Close(), db.tables.close(), db.log.close())
 }
 
+// Unmigrated wraps migrations for a command that must change nothing: instead of applying any,
+// opening fails with ErrOlderFormat.
+type Unmigrated struct{ fs.FS }
+
+// ErrOlderFormat is data that is empty, or that a server of this version has yet to migrate.
+var ErrOlderFormat = errors.New("the database is empty or in an older format: start this version's server on it once")
+
 func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect, files fs.FS) error {
 	provider, err := goose.NewProvider(dialect, pool, files)
 	if err != nil {
 		return err
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if stored > known {
+	sources := provider.ListSources()
+	known := sources[len(sources)-1].Version
+	var stored int64
+	// This fails on a new database. Any other cause comes up again below, or on the first read.
+	_ = pool.QueryRowContext(ctx, `SELECT max(version_id) FROM goose_db_version`).Scan(&stored)
+	switch _, unmigrated := files.(Unmigrated); {
+	case stored > known:
 		return fmt.Errorf("the data is in format %d and this waybill knows formats up to %d: run a newer waybill", stored, known)
+	case stored == known:
+		return nil
+	case unmigrated:
+		return ErrOlderFormat
 	}
 	_, err = provider.Up(ctx)
 	return err

@@ -144,6 +144,13 @@ func (t trips) claim(ctx context.Context, in BookCreate, before projections.Trip
 	if claim.Earlier, err = t.unsettled(ctx, before.State); err != nil {
 		return nil, "", err
 	}
+	for _, item := range before.State.Items {
+		if spent, err := t.Lists.Spent(ctx, item.Offer); err != nil {
+			return nil, "", err
+		} else if spent {
+			return nil, "", trip.Expired(item.ID+", from a search that another trip has booked,", item.Offer)
+		}
+	}
 	event, err := before.State.Book(claim, t.Now())
 	return event, claim.BookingID, err
 }
