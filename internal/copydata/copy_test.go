@@ -77,6 +77,16 @@ func TestALaterTableIsCopiedToo(t *testing.T) {
 	}
 }
 
+func TestTheCopyDoesNotInheritWhereTheEventsWere(t *testing.T) {
+	from, to := inDatabase(testenv.SQLiteDatabase(t)), inDatabase(testenv.PostgresDatabase(t))
+	must(from.DB.Write(t.Context(), `INSERT INTO installation VALUES ('events', 'the database'), ('mode', 'live')`))
+	must(copydata.Copy(t.Context(), from, to, nil))
+	var names string
+	if err := to.DB.QueryRow(t.Context(), `SELECT string_agg(name, ' ') FROM installation`).Scan(&names); names != "mode" {
+		t.Errorf("copied %q: %v", names, err)
+	}
+}
+
 func TestATargetWithOtherDataIsRefused(t *testing.T) {
 	stranger := []eventlog.Event{{Type: "test.Happened", Data: []byte("{}")}}
 	interrupt := func(t *testing.T, from, to copydata.Stores) {

@@ -18,6 +18,11 @@ const (
 	scanTimeout = time.Hour
 )
 
+// leftOut narrows a table to the rows that are also true of the copy.
+var leftOut = map[string]string{
+	"installation": ` WHERE name <> 'events'`, // says which store holds the events
+}
+
 type table struct {
 	name    string
 	columns []string
@@ -59,7 +64,7 @@ func (t table) eachRow(ctx context.Context, db *sqldb.DB, visit func(values []an
 			}
 		}
 		return visit(values)
-	}, `SELECT `+quoted(t.columns...)+` FROM `+quoted(t.name))
+	}, `SELECT `+quoted(t.columns...)+` FROM `+quoted(t.name)+leftOut[t.name])
 }
 
 // copy cuts the same batches on every run, so one whose first row is there already is skipped whole.

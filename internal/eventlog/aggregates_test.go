@@ -113,6 +113,24 @@ func TestAnAppendWhoseAnswerIsLostIsFoundByItsReceipt(t *testing.T) {
 	})
 }
 
+func TestALoneProcessTrustsItsCacheUntilAnAnswerIsLost(t *testing.T) {
+	onBoth(t, func(t *testing.T, start func() node) {
+		n, reads := start(), 0
+		g := n.guests()
+		g.Alone = true
+		g.sign(t, "a")
+		n.store.afterRead = func() { reads++ }
+		if f := must(g.Load(t.Context(), "1")); len(f.State) != 1 || reads != 0 {
+			t.Errorf("loaded %q with %d reads", f.State, reads)
+		}
+		n.store.afterAppend = func() error { return errOutage }
+		_, err := g.signIf(t, "b", ifCount(1))
+		if f := must(g.Load(t.Context(), "1")); len(f.State) != 2 || !errors.Is(err, errOutage) {
+			t.Errorf("loaded %q after %v", f.State, err)
+		}
+	})
+}
+
 func TestEventsFromANewerBinaryAreRefused(t *testing.T) {
 	onBoth(t, func(t *testing.T, start func() node) {
 		n := start()

@@ -45,9 +45,9 @@ func (s *server) wholeLog() []*record {
 func (s *server) stream(options *streams.ReadReq_Options_StreamOptions) (records []*record, found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	name := string(options.StreamIdentifier.StreamName)
-	records = s.streams[name]
-	return records[min(max(int(options.GetRevision()), s.deleted[name]), len(records)):], len(records) > s.deleted[name]
+	name := options.StreamIdentifier.StreamName
+	records, deleted := s.streams[string(name)], s.deleted[string(name)]
+	return records[min(max(int(options.GetRevision()), deleted), len(records)):], len(records) > deleted
 }
 
 func (s *server) subscribe(call streams.Streams_ReadServer, seen int, prefixes []string) error {
