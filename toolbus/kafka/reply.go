@@ -98,7 +98,7 @@ func (w *Worker) bury(d delivery, reason, problem string) error {
 	log := w.log.With("reason", reason, "partition", d.record.Partition, "offset", d.record.Offset)
 	log.Warn("dead letter")
 	value, err := toolbus.Marshal(deadLetter{
-		Reason: reason, Problem: redact(problem, d.cmd.Token), Partition: d.record.Partition, Offset: d.record.Offset,
+		Reason: reason, Problem: withoutToken(problem, d.cmd.Token), Partition: d.record.Partition, Offset: d.record.Offset,
 		At: time.Now().UTC(), Bytes: len(d.record.Value), Excerpt: redact(string(d.record.Value), d.cmd.Token),
 	})
 	if err == nil {
@@ -115,8 +115,13 @@ func (w *Worker) bury(d delivery, reason, problem string) error {
 func redact(text, token string) string {
 	text = toolbus.Clip(text, maxExcerptBytes)
 	text = strings.ReplaceAll(text, "\x00", "") // or UTF-16 would hide a token from the pattern
-	if token != "" {
-		text = strings.ReplaceAll(text, token, redacted)
+	return tokenLike.ReplaceAllLiteralString(withoutToken(text, token), redacted)
+}
+
+// withoutToken is enough for our own sentences, in which a long topic name must stay legible.
+func withoutToken(text, token string) string {
+	if token == "" {
+		return text
 	}
-	return tokenLike.ReplaceAllLiteralString(text, redacted)
+	return strings.ReplaceAll(text, token, redacted)
 }
