@@ -101,9 +101,11 @@ func TestTopicsAreCreatedWithTheirRetention(t *testing.T) {
 	b.events()
 	const hour, week = "3600000", "604800000"
 	for suffix, want := range map[string]string{"commands": hour, "results": hour, "results.gateway": hour, "dead-letters": hour, "events": week} {
-		entries, err := b.admin().DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: b.topic(suffix), ConfigNames: []string{"retention.ms"}})
+		topics, err := b.admin().DescribeConfigs([]*sarama.ConfigResource{
+			{Type: sarama.TopicResource, Name: b.topic(suffix), ConfigNames: []string{"retention.ms"}},
+		}, sarama.DescribeConfigsOptions{})
 		b.must(err)
-		b.equal(suffix, entries[0].Value, want)
+		b.equal(suffix, topics[0].Configs[0].Value, want)
 	}
 }
 
