@@ -12,15 +12,23 @@ import (
 type FlightOffer struct {
 	Token string `json:"trip_item_token"`
 	LegView
-	CabinClass         travel.Cabin `json:"cabin_class,omitempty"`
-	Price              string       `json:"price" doc:"For the whole party."`
-	Currency           string       `json:"currency"`
-	SeatsLeft          *int         `json:"seats_left,omitempty"`
-	Refundable         *bool        `json:"refundable,omitempty"`
-	Changeable         *bool        `json:"changeable,omitempty"`
-	CheckedBagIncluded *bool        `json:"checked_bag_included,omitempty"`
-	PassportRequired   bool         `json:"passport_required,omitempty"`
-	Return             *LegView     `json:"return,omitempty"`
+	CabinClass travel.Cabin `json:"cabin_class,omitempty"`
+	Price      string       `json:"price" doc:"For the whole party."`
+	Currency   string       `json:"currency"`
+	Displayed
+	SeatsLeft          *int      `json:"seats_left,omitempty"`
+	Refundable         *bool     `json:"refundable,omitempty"`
+	Changeable         *bool     `json:"changeable,omitempty"`
+	CheckedBagIncluded *bool     `json:"checked_bag_included,omitempty"`
+	PassportRequired   bool      `json:"passport_required,omitempty"`
+	Return             *LegView  `json:"return,omitempty"`
+	Legs               []LegView `json:"legs,omitempty" doc:"Every leg of a multi-city offer."`
+}
+
+// Displayed is a price in the currency that a search asked for.
+type Displayed struct {
+	DisplayPrice    string `json:"display_price,omitempty" doc:"An estimate; the charge is in currency."`
+	DisplayCurrency string `json:"display_currency,omitempty"`
 }
 
 // LegView is one slice of a flight.
@@ -46,7 +54,11 @@ func ViewFlight(token string, offer travel.Offer) FlightOffer {
 	if flight.CheckedBags != nil {
 		view.CheckedBagIncluded = new(*flight.CheckedBags > 0)
 	}
-	if len(flight.Slices) == 2 {
+	if offer.MultiCity() {
+		for _, slice := range flight.Slices {
+			view.Legs = append(view.Legs, ViewLeg(slice, flight.Carrier))
+		}
+	} else if len(flight.Slices) == 2 {
 		view.Return = new(ViewLeg(flight.Slices[1], flight.Carrier))
 	}
 	return view
@@ -54,18 +66,11 @@ func ViewFlight(token string, offer travel.Offer) FlightOffer {
 
 // ViewLeg sums up a slice.
 func ViewLeg(slice travel.Slice, carrier travel.Carrier) LegView {
-	view := LegView{
+	return LegView{
 		Origin: slice.First().Origin, Destination: slice.Last().Destination,
 		DepartureTime: slice.First().Departs, ArrivalTime: slice.Last().Arrives,
-		DurationMinutes: int(slice.Duration().Minutes()), Stops: slice.Stops(), Carrier: carrier.Code,
+		DurationMinutes: int(slice.Duration().Minutes()), Stops: slice.Stops(), Via: slice.Via(), Carrier: carrier.Code,
 	}
-	for i, segment := range slice.Segments {
-		if i > 0 {
-			view.Via = append(view.Via, segment.Origin)
-		}
-		view.Via = append(view.Via, segment.Stops...)
-	}
-	return view
 }
 
 // SegmentView is one flight number.

@@ -25,16 +25,25 @@ type TripView struct {
 
 // CartItem is a flight, a stay, a bag or a seat.
 type CartItem struct {
-	ItemID        string      `json:"item_id"`
-	Kind          travel.Kind `json:"kind"`
-	Summary       string      `json:"summary"`
-	Price         string      `json:"price"`
-	PreviousPrice string      `json:"previous_price,omitempty" doc:"Present when a repricing moved the price."`
-	DueAtHotel    string      `json:"due_at_hotel,omitempty" doc:"Taxes and fees outside the price."`
-	ExpiresAt     time.Time   `json:"expires_at"`
-	Token         string      `json:"trip_item_token,omitempty"`
-	TravelerIDs   []string    `json:"traveler_ids,omitempty" doc:"Absent when the item is for everybody."`
-	FlightItemID  string      `json:"flight_item_id,omitempty" doc:"The flight of a bag or a seat."`
+	ItemID         string      `json:"item_id"`
+	Kind           travel.Kind `json:"kind"`
+	Summary        string      `json:"summary"`
+	Price          string      `json:"price"`
+	PreviousPrice  string      `json:"previous_price,omitempty" doc:"Present when a repricing moved the price."`
+	NeedsRepricing bool        `json:"needs_repricing,omitempty" doc:"The price is stale: schedule_quote checks it, and so does book."`
+	DueAtHotel     string      `json:"due_at_hotel,omitempty" doc:"Taxes and fees outside the price."`
+	ExpiresAt      time.Time   `json:"expires_at"`
+	Token          string      `json:"trip_item_token,omitempty"`
+	TravelerIDs    []string    `json:"traveler_ids,omitempty" doc:"Absent when the item is for everybody."`
+	Rooms          []CartRoom  `json:"rooms,omitempty" doc:"Present for a stay with several."`
+	FlightItemID   string      `json:"flight_item_id,omitempty" doc:"The flight of a bag or a seat."`
+}
+
+// CartRoom is one of a stay's rooms.
+type CartRoom struct {
+	Room        string   `json:"room"`
+	Price       string   `json:"price"`
+	TravelerIDs []string `json:"traveler_ids,omitempty"`
 }
 
 // TravelerView leaves the passport's number out: an agent has no use for it once it is stored.
@@ -68,12 +77,15 @@ func ViewTrip(id string, t trip.Trip, latest booking.Booking, currency string, n
 		TripID: id, Version: t.Version, Contact: t.People.Contact, Total: total.Decimal(), Currency: total.Currency,
 		Booking: BookingRef{latest.ID, latest.Status, latest.Reference()},
 	}
-	if !latest.Unpaid() && !latest.LocksTrip() {
+	open := !latest.Unpaid() && !latest.LocksTrip()
+	if open {
 		view.Missing = t.Missing(now)
 	}
 	flies := false
 	for _, item := range t.Items {
-		view.Items = append(view.Items, viewCartItem(item, t.People)...)
+		views := viewCartItem(item, t.People)
+		views[0].NeedsRepricing = open && item.Offer.Stale(now)
+		view.Items = append(view.Items, views...)
 		flies = flies || item.Offer.Flight != nil
 	}
 	view.Travelers = viewTravelers(t.People, flies)
@@ -90,6 +102,11 @@ func viewCartItem(item trip.Item, people travel.People) []CartItem {
 	}}
 	if rise := offer.TotalPrice().Minus(item.Seen); rise.Minor != 0 {
 		views[0].PreviousPrice = offer.Price.Minus(rise).Decimal()
+	}
+	if offer.Stay != nil && len(item.Travelers) > 1 {
+		for i, price := range offer.RoomPrices() {
+			views[0].Rooms = append(views[0].Rooms, CartRoom{offer.Stay.Rooms[i].Name, price.Decimal(), travelerIDs(item.Travelers[i])})
+		}
 	}
 	if len(offer.Extras) == 0 {
 		return views

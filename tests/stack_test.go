@@ -64,6 +64,7 @@ func withSandbox(t testing.TB) (s *stack, address string, flags []string) {
 		"--stripe-url", sandbox.url + "/stripe", "--stripe-key", "sk_test_1", "--stripe-webhook-secret", webhookSecret,
 		"--duffel-url", sandbox.url + "/duffel", "--duffel-token", "duffel_test_1", "--duffel-webhook-secret", webhookSecret,
 		"--liteapi-url", sandbox.url + "/liteapi", "--liteapi-key", "sand_1",
+		"--open-meteo-url", sandbox.url + "/open-meteo", "--frankfurter-url", sandbox.url + "/frankfurter",
 	}
 }
 

@@ -63,6 +63,7 @@ func (c sandboxCommand) Run(ctx context.Context) (err error) {
   --stripe-url %[1]s/stripe --stripe-key sk_test_sandbox
   --duffel-url %[1]s/duffel --duffel-token duffel_test_sandbox
   --liteapi-url %[1]s/liteapi --liteapi-key sand_sandbox
+  --open-meteo-url %[1]s/open-meteo --frankfurter-url %[1]s/frankfurter
 
 `, s.url)
 	return s.wait(ctx)

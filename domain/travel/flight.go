@@ -1,6 +1,7 @@
 package travel
 
 import (
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/domain/money"
@@ -89,4 +90,43 @@ func (s Slice) Stops() int {
 		stops += len(segment.Stops)
 	}
 	return stops
+}
+
+// Via lists the airports of the connections and landings on the way. A change of airport has both.
+func (s Slice) Via() (airports []string) {
+	for i, segment := range s.Segments {
+		if i > 0 {
+			airports = append(airports, s.Segments[i-1].Destination, segment.Origin)
+		}
+		airports = append(airports, segment.Stops...)
+	}
+	return slices.Compact(airports)
+}
+
+// Sellers are the codes of the airline that sells the ticket and of those in its flight numbers, with repeats.
+func (f Flight) Sellers() []string {
+	codes := []string{f.Carrier.Code}
+	for _, segment := range f.Segments() {
+		codes = append(codes, segment.Number[:2])
+	}
+	return codes
+}
+
+// Airlines are the Sellers and whoever else flies a segment.
+func (f Flight) Airlines() []string {
+	codes := f.Sellers()
+	for _, segment := range f.Segments() {
+		if segment.OperatedBy.Code != "" {
+			codes = append(codes, segment.OperatedBy.Code)
+		}
+	}
+	return codes
+}
+
+// Clocks are the local HH:MM at which the first slice leaves and lands, then the second, if there is one.
+func (f Flight) Clocks() (clocks [4]string) {
+	for i, slice := range f.Slices[:min(2, len(f.Slices))] {
+		clocks[2*i], clocks[2*i+1] = slice.First().Departs.Format("15:04"), slice.Last().Arrives.Format("15:04")
+	}
+	return clocks
 }

@@ -38,6 +38,8 @@ type Offer struct {
 	// MinPrice is the lowest price that the supplier permits in public, if it sets one.
 	MinPrice  money.Money `json:"min_price,omitzero"`
 	ExpiresAt time.Time   `json:"expires_at"`
+	// PricedAt is when the supplier last stated the cost. Suppliers leave it unset.
+	PricedAt time.Time `json:"priced_at,omitzero"`
 	// Sandbox marks invented or test-mode inventory.
 	Sandbox bool `json:"sandbox,omitempty"`
 
@@ -75,6 +77,17 @@ const timeToOrder = 3 * time.Minute
 
 // PayBy is the last moment at which a payment leaves time to order the offer.
 func (o Offer) PayBy() time.Time { return o.ExpiresAt.Add(-timeToOrder) }
+
+// FreshFor is how long a price can be passed on without checking it.
+const FreshFor = 10 * time.Minute
+
+// Stale reports whether the price should be checked before it is quoted.
+func (o Offer) Stale(now time.Time) bool {
+	return !o.PricedAt.IsZero() && now.Sub(o.PricedAt) >= FreshFor
+}
+
+// MultiCity tells a searched list of legs from a way out and back.
+func (o Offer) MultiCity() bool { return len(o.Cities) > 2 || len(o.Flight.Slices) > 2 }
 
 // TotalCost is what the supplier charges, extras included.
 func (o Offer) TotalCost() money.Money {

@@ -28,10 +28,7 @@ func (h Hotel) DistanceKM(latitude, longitude float64) float64 {
 	if h.Latitude == 0 && h.Longitude == 0 {
 		return 0
 	}
-	const earthRadiusKM, radians = 6371, math.Pi / 180
-	north, east := math.Sin((latitude-h.Latitude)*radians/2), math.Sin((longitude-h.Longitude)*radians/2)
-	chord := math.Sqrt(north*north + math.Cos(latitude*radians)*math.Cos(h.Latitude*radians)*east*east)
-	return max(math.Round(2*earthRadiusKM*math.Asin(min(chord, 1))*10), 1) / 10
+	return max(math.Round(Area{Latitude: latitude, Longitude: longitude}.KMTo(h.Latitude, h.Longitude)*10), 1) / 10
 }
 
 // Stay is one or more rooms in a hotel, booked under one reference.
@@ -85,4 +82,18 @@ func (s Stay) RoomNames() string {
 		names[i] = room.Name
 	}
 	return strings.Join(names, " + ")
+}
+
+// RoomPrices shares a stay's price among its rooms by their costs, without a remainder.
+func (o Offer) RoomPrices() []money.Money {
+	var costs int64
+	for _, room := range o.Stay.Rooms {
+		costs += room.Cost.Minor
+	}
+	prices, left := make([]money.Money, len(o.Stay.Rooms)), o.Price
+	for i, room := range o.Stay.Rooms {
+		prices[i] = left.Share(room.Cost.Minor, costs)
+		left, costs = left.Minus(prices[i]), costs-room.Cost.Minor
+	}
+	return prices
 }

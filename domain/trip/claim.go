@@ -124,7 +124,7 @@ func searchFor(offer travel.Offer) string {
 		}
 		return call("hotel_search", object{
 			"checkin": stay.Checkin, "checkout": stay.Checkout, "occupancies": rooms,
-			"destination": object{"city_name": stay.Hotel.City, "country_code": stay.Hotel.Country},
+			"destination": object{"hotel_ids": []string{stay.Hotel.ID}},
 		})
 	}
 	flight := offer.Flight

@@ -119,6 +119,9 @@ func (t *Trip) add(a Addition, now time.Time) error {
 		return refusal.New(refusal.OfferExpired, "Start a new trip and search again.",
 			"This trip was priced in %s and that offer in %s. Nothing was changed.", total.Currency, a.Offer.Price.Currency)
 	}
+	if stay := a.Offer.Stay; stay != nil && len(stay.Rooms) > 1 && len(a.Travelers) != len(stay.Rooms) {
+		return refusal.Invalid("add_item.rooms", "is needed for a rate with %d rooms, to say who sleeps in each", len(stay.Rooms))
+	}
 	if err := t.checkAssignment(a.Travelers); err != nil {
 		return err
 	}
@@ -134,7 +137,10 @@ func (t *Trip) add(a Addition, now time.Time) error {
 }
 
 func (t Trip) checkAssignment(assigned travel.Assignment) error {
-	const path = "add_item.traveler_ids"
+	path := "add_item.traveler_ids"
+	if len(assigned) > 1 {
+		path = "add_item.rooms"
+	}
 	indexes := slices.Concat(assigned...)
 	for i, index := range indexes {
 		if index >= len(t.People.Travelers) {

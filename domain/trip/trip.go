@@ -108,7 +108,11 @@ func (e *Edited) evolve(t *Trip) {
 	}
 }
 
-func (e *Repriced) evolve(t *Trip) { t.put(e.Item) }
+func (e *Repriced) evolve(t *Trip) {
+	item := e.Item
+	item.Offer.PricedAt = t.UpdatedAt
+	t.put(item)
+}
 
 func (e *Claimed) evolve(t *Trip) {
 	t.Claim = &Claim{BookingID: e.BookingID, Items: t.Items, People: t.People, Buyer: e.Buyer, At: t.UpdatedAt, Earlier: e.Earlier}

@@ -26,6 +26,8 @@ const (
 	remembered   = 10_000
 	// One part in reservedPart of the rate limit is kept for bookings.
 	reservedPart = 4
+	// Filling the fare cache stops once one part in sparePart of any allowance is used.
+	sparePart = 2
 )
 
 var tokenShape = regexp.MustCompile(`^duffel_(test|live)_[!-~]+$`)
@@ -46,7 +48,7 @@ type Client struct {
 	live bool
 	// Duffel limits offer requests apart. Reading offers and seats draws on the same
 	// allowance as bookings do.
-	searching, browsing, booking *providerhttp.Lane
+	searching, filling, browsing, booking *providerhttp.Lane
 
 	// Duffel cannot be asked which offer requests are booked, nor whose order failed.
 	bookedRequests *otter.Cache[string, struct{}]
@@ -72,6 +74,7 @@ func New(config Config) (*Client, error) {
 		}
 	}
 	c.searching, c.browsing, c.booking = c.api.Lane("searching", rate.Inf), c.api.Lane("browsing", rate.Inf), c.api.Lane("booking", rate.Inf)
+	c.filling = c.api.Lane("filling", rate.Inf)
 	return c, nil
 }
 
@@ -144,7 +147,10 @@ func (c *Client) heedLimit(lane *providerhttp.Lane, answer providerhttp.Answer) 
 	if remaining == 0 {
 		lane.Pause(answer.Reset())
 	}
-	if lane != c.searching && remaining <= limit/reservedPart {
+	if remaining <= limit-limit/sparePart {
+		c.filling.Pause(answer.Reset())
+	}
+	if lane != c.searching && lane != c.filling && remaining <= limit/reservedPart {
 		c.searching.Pause(answer.Reset())
 		c.browsing.Pause(answer.Reset())
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +24,7 @@ func allTools(t *testing.T) *toolbus.Registry {
 	defer world.Close()
 	config := engine.Config{Log: slog.Default()}
 	config.Providers = engine.Providers{Flights: world.Flights(), Hotels: world.Hotels(), Payments: world.Payments()}
+	config.Search = engine.SearchConfig{Weather: world.Information(), Rates: world.Information()}
 	e, err := engine.Assemble(config)
 	if err != nil {
 		t.Fatal(err)
@@ -38,6 +40,18 @@ func TestEveryToolIsPortableAndSaysWhenNotToUseIt(t *testing.T) {
 		if !strings.Contains(spec.Description, "Use it") || !strings.Contains(spec.Description, "Do not") {
 			t.Errorf("%s does not say both when to use it and when not", spec.Name)
 		}
+	}
+}
+
+func TestATravelersToolsFitAModelsContext(t *testing.T) {
+	size := 0
+	for _, spec := range allTools(t).Specs() {
+		if slices.Contains(spec.Roles, toolbus.RoleTraveler) {
+			size += len(spec.Name) + len(spec.Description) + len(spec.InputSchema)
+		}
+	}
+	if t.Logf("%d bytes", size); size > 32_000 {
+		t.Error("names, descriptions and input schemas take over 32,000 bytes")
 	}
 }
 

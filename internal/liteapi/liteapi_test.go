@@ -37,7 +37,10 @@ const (
 	bookingJSON = `{"bookingId": "b1", "clientReference": "bkg_1-item_1", "status": "CONFIRMED", "price": 300.31, "currency": "USD"}`
 )
 
-var query = ports.HotelQuery{Checkin: "2090-03-01", Checkout: "2090-03-02", Rooms: []travel.Occupancy{{Adults: 2}, {Adults: 1}}, Currency: "USD"}
+var query = ports.HotelQuery{
+	Hotels:  []travel.Hotel{{ID: "h1", Name: "Test Hotel"}},
+	Checkin: "2090-03-01", Checkout: "2090-03-02", Rooms: []travel.Occupancy{{Adults: 2}, {Adults: 1}}, Currency: "USD",
+}
 
 type reply struct {
 	status int
@@ -45,7 +48,7 @@ type reply struct {
 }
 
 func found(offers string) reply {
-	return reply{200, `{"data": [{"hotelId": "h1", "roomTypes": [` + offers + `]}], "hotels": [{"id": "h1", "name": "Test Hotel"}]}`}
+	return reply{200, `{"data": [{"hotelId": "h1", "roomTypes": [` + offers + `]}]}`}
 }
 
 func failed(status, code int, description string) reply {

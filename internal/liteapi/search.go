@@ -3,9 +3,7 @@ package liteapi
 import (
 	"cmp"
 	"context"
-	"math"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,8 +14,7 @@ import (
 )
 
 const (
-	hotelsPerSearch = 200
-	ratesPerHotel   = 5
+	ratesPerHotel = 5
 	// assumedNationality is sent when the search names none, as LiteAPI needs one.
 	assumedNationality = "US"
 	// offerLife is our own choice: LiteAPI states none, and each quote checks the offer.
@@ -32,7 +29,6 @@ type wireRates struct {
 		HotelID string           `json:"hotelId"`
 		Offers  []jsontext.Value `json:"roomTypes"`
 	} `json:"data"`
-	Hotels []jsontext.Value `json:"hotels"`
 }
 
 type wireOffer struct {
@@ -42,33 +38,15 @@ type wireOffer struct {
 	MinPrice jsontext.Value `json:"suggestedSellingPrice"`
 }
 
-// wireHotel converts to travel.Hotel.
-type wireHotel struct {
-	ID        string  `json:"id"`
-	Name      string  `json:"name"`
-	Address   string  `json:"address"`
-	City      string  `json:"city_name"`
-	Country   string  `json:"country_code"`
-	Latitude  float64 `json:"latitude"`
-	Longitude float64 `json:"longitude"`
-	Stars     float64 `json:"stars"`
-	Rating    float64 `json:"rating"`
-	Reviews   int     `json:"review_count"`
-}
-
-// Search asks for the rates around the city's center, as LiteAPI may know the city by another name.
+// Search asks for the cheapest few rates of each hotel.
 func (c *Client) Search(ctx context.Context, query ports.HotelQuery) ([]travel.Offer, error) {
 	answer, err := call[wireRates](ctx, c, c.searching, request("search", http.MethodPost, c.searchURL+"/hotels/rates", searchBody(ctx, query)))
-	if code := problemOf(err).code(); err != nil && code != codeNoAvailability && code != codeNoContent {
+	if err != nil && !foundNothing(err) {
 		return nil, err
 	}
 	hotels := map[string]travel.Hotel{}
-	for _, text := range answer.Hotels {
-		var hotel wireHotel
-		if providerhttp.Decode(text, &hotel) && hotel.ID != "" {
-			hotel.City, hotel.Country = cmp.Or(hotel.City, query.City.Name), strings.ToUpper(cmp.Or(hotel.Country, query.City.Country))
-			hotels[hotel.ID] = travel.Hotel(hotel)
-		}
+	for _, hotel := range query.Hotels {
+		hotels[hotel.ID] = hotel
 	}
 	stay := travel.Stay{Checkin: query.Checkin, Checkout: query.Checkout, Nationality: query.Nationality}
 	for _, party := range query.Rooms {
@@ -89,18 +67,16 @@ func searchBody(ctx context.Context, query ports.HotelQuery) map[string]any {
 	for _, room := range query.Rooms {
 		rooms = append(rooms, map[string]any{"adults": room.Adults, "children": room.ChildAges})
 	}
+	var ids []string
+	for _, hotel := range query.Hotels {
+		ids = append(ids, hotel.ID)
+	}
 	return map[string]any{
 		"checkin": query.Checkin, "checkout": query.Checkout, "occupancies": rooms,
 		"currency": query.Currency, "guestNationality": cmp.Or(query.Nationality, assumedNationality),
-		"latitude": query.City.Latitude, "longitude": query.City.Longitude, "radius": radiusMeters(query.City),
-		"limit": hotelsPerSearch, "maxRatesPerHotel": ratesPerHotel, "includeHotelData": true,
+		"hotelIds": ids, "limit": ports.HotelsPerSearch, "maxRatesPerHotel": ratesPerHotel,
 		"timeout": int(providerhttp.TimeLeft(ctx, timeToRead, leastSearchTime, mostSearchTime).Seconds()),
 	}
-}
-
-// radiusMeters goes from 3 km for a village to 15 km for a city of four million.
-func radiusMeters(city travel.City) int {
-	return min(15_000, 3000+6*int(math.Sqrt(float64(city.Population))))
 }
 
 func (c *Client) readOffer(text jsontext.Value, asked travel.Stay, expires time.Time) (travel.Offer, bool) {

@@ -34,7 +34,7 @@ var (
 	//go:embed data/cities.zip
 	cityArchive string
 	//go:embed data/countries.tsv
-	countryTable string // code, then the south, west, north and east bounds of its cities
+	countryTable string // code, then the south, west, north and east bounds of its cities, alpha-3 code, name
 
 	countryRows = sync.OnceValue(func() map[string]string { return byFirstField(countryTable) })
 	cityTables  = sync.OnceValue(func() map[string]func() string {
@@ -109,7 +109,8 @@ func (w World) City(name, country string) (best travel.City, found bool) {
 	return best, found
 }
 
-// SimilarCities lists near spellings in the country and large cities of that name elsewhere.
+// SimilarCities lists near spellings in the country, or with none among all large cities,
+// and large cities of that name elsewhere.
 func (w World) SimilarCities(name, country string) []travel.City {
 	if len(name) > maxNameBytes {
 		return nil
@@ -129,8 +130,8 @@ func (w World) SimilarCities(name, country string) []travel.City {
 			consider(city, 1)
 		}
 	}
-	if w.IsCountry(country) {
-		for row, slips := range spelledLike(cityTable(country), []rune(key)) {
+	if w.IsCountry(country) || country == "" {
+		for row, slips := range spelledLike(cityTable(cmp.Or(country, LargeCities)), []rune(key)) {
 			consider(parseCity(row), slips)
 		}
 	}
@@ -151,7 +152,7 @@ func spelledLike(table string, key []rune) iter.Seq2[string, int] {
 			fewest := allowed + 1
 			for name := range strings.SplitSeq(names[1:], "|") {
 				if longer := utf8.RuneCountInString(name) - len(key); -allowed <= longer && longer <= allowed {
-					fewest = min(fewest, edits(key, []rune(name)))
+					fewest = min(fewest, Edits(key, []rune(name)))
 				}
 			}
 			if fewest <= allowed && !yield(row, fewest) {

@@ -12,7 +12,10 @@ var plainLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø",
 
 // Fold gives the same key to spellings of a name that differ only in letter case, accents,
 // spaces, punctuation or "Saint" for "St".
-func Fold(name string) string {
+func Fold(name string) string { return norm.NFC.String(strings.Join(Words(name), "")) }
+
+// Words folds each word of a name.
+func Words(name string) []string {
 	unaccented := strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.M, unicode.Lm) && r != 'ー' {
 			return -1
@@ -25,11 +28,16 @@ func Fold(name string) string {
 			words[i] = "st"
 		}
 	}
-	return norm.NFC.String(strings.Join(words, ""))
+	return words
 }
 
-// edits counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
-func edits(a, b []rune) int {
+// Within reports whether so many edits turn one word into the other.
+func Within(most int, a, b string) bool {
+	return max(len(a)-len(b), len(b)-len(a)) <= most && Edits([]rune(a), []rune(b)) <= most
+}
+
+// Edits counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
+func Edits(a, b []rune) int {
 	width := len(b) + 1
 	rows := make([]int, 3*width)
 	older, old, row := rows[:width], rows[width:2*width], rows[2*width:]

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 	_ "time/tzdata" // zones must load on a machine that has none
+
+	"github.com/waybill/waybill/domain/travel"
 )
 
 // World implements ports.Places. Its zero value is ready, and safe for concurrent use.
 type World struct{}
-
-const earthRadiusKM = 6371
 
 // Point is a position prepared for measuring many distances.
 type Point struct{ x, y, z float64 }
@@ -30,7 +30,7 @@ func At(latitude, longitude float64) Point {
 // KM is the great-circle distance to another point.
 func (p Point) KM(to Point) float64 {
 	dx, dy, dz := p.x-to.x, p.y-to.y, p.z-to.z
-	return 2 * earthRadiusKM * math.Asin(min(1, math.Sqrt(dx*dx+dy*dy+dz*dz)/2))
+	return 2 * travel.EarthRadiusKM * math.Asin(min(1, math.Sqrt(dx*dx+dy*dy+dz*dz)/2))
 }
 
 var zones sync.Map // name → *time.Location

@@ -79,12 +79,12 @@ func TestSimilarCitiesLeadWithTheLikeliest(t *testing.T) {
 		{"Barcelnoa", "ES", "Barcelona ES"}, {"Pariss", "FR", "Paris FR"}, {"Lisbon", "ES", "Lisbon PT"},
 		{"London", "UK", "London GB"}, {"San Fransisco", "US", "San Francisco US"},
 	} {
-		got := world.SimilarCities(c[0], c[1])
+		got := (World{}).SimilarCities(c[0], c[1])
 		if len(got) == 0 || len(got) > 5 || fmt.Sprint(got[0].Name, " ", got[0].Country) != c[2] {
 			t.Errorf("%s, %s suggests %v, want %s first", c[0], c[1], got, c[2])
 		}
 	}
-	if got := world.SimilarCities("Qqqqzzzzx", "FR"); len(got) > 0 {
+	if got := (World{}).SimilarCities("Qqqqzzzzx", "FR"); len(got) > 0 {
 		t.Errorf("nonsense suggests %v", got)
 	}
 }

@@ -45,6 +45,14 @@ func (s hotels) Search(ctx context.Context, query ports.HotelQuery) ([]travel.Of
 	})
 }
 
+func (hotels) List(_ context.Context, query ports.HotelListQuery) (ports.HotelPage, error) {
+	return inventory.List(query), nil
+}
+
+func (hotels) Details(_ context.Context, id, _ string) (*travel.HotelDetails, error) {
+	return inventory.Details(id), nil
+}
+
 // Offer is the offer that ref names, at today's cost. No fault applies.
 func (w *World) Offer(kind travel.Kind, ref string) (travel.Offer, error) {
 	offer, ok := inventory.Remake(ref, w.rises.of(ref))

@@ -93,11 +93,13 @@ func (w *World) Faults() *faults.Set { return w.faults }
 // Now is the world's time.
 func (w *World) Now() time.Time { return w.now() }
 
-// Mount serves the payment page, the ledger and the fault control.
+// Mount serves the payment page, the ledger, the fault control, and Frankfurter's and Open-Meteo's doors.
 func (w *World) Mount(mux *http.ServeMux) {
 	w.cards.Mount(mux)
 	w.faults.Mount(mux)
 	mux.HandleFunc("GET /sandbox/ledger", w.serveLedger)
+	mux.HandleFunc("GET /frankfurter/v1/latest", w.serveRates)
+	mux.HandleFunc("GET /open-meteo/v1/forecast", w.serveForecast)
 }
 
 // Close abandons the orders that a fault still delays.

@@ -26,12 +26,14 @@ const (
 	cachedResults = 512
 	purgeChunk    = 500
 
-	extraPrefix = "extra_"
+	extraPrefix  = "extra_"
+	hotelPrefix  = "hotel_"
+	handlePrefix = "page_"
 )
 
 var (
 	prefixes  = map[travel.Kind]string{travel.KindFlight: "offer__", travel.KindHotel: "htl_"}
-	tokenForm = regexp.MustCompile(`^(offer__|htl_|extra_)([0-9a-z]{26})(0|[1-9][0-9]{0,4})$`)
+	tokenForm = regexp.MustCompile(`^(offer__|htl_|extra_|hotel_|page_)([0-9a-z]{26})(0|[1-9][0-9]{0,4})(?:r([0-9]))?$`)
 )
 
 // Store keeps a row for each result. A token is the row's id and a place in it.
@@ -45,6 +47,8 @@ type result struct {
 	Offers []travel.Offer `json:"offers"`
 	// Extras belong to the first offer.
 	Extras []travel.Extra `json:"extras,omitempty"`
+	// Rest is what a search needs to go on.
+	Rest json.RawMessage `json:"rest,omitempty"`
 }
 
 // New uses the offers table of a migrated database.
@@ -77,7 +81,7 @@ func (s *Store) put(ctx context.Context, r *result) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var expiry time.Time
+	expiry := time.Now() // a page may have no offers
 	for _, offer := range r.Offers {
 		if offer.ExpiresAt.After(expiry) {
 			expiry = offer.ExpiresAt
@@ -96,25 +100,57 @@ func (s *Store) put(ctx context.Context, r *result) (string, error) {
 // Get returns the offer that a user's token names and, if it names a bag or a seat, that extra.
 // Somebody else's token is refused as one that does not exist.
 func (s *Store) Get(ctx context.Context, user, token string) (travel.Offer, *travel.Extra, error) {
-	var r *result
+	t, err := s.open(ctx, user, token)
+	switch {
+	case err != nil:
+		return travel.Offer{}, nil, err
+	case t.prefix == extraPrefix && t.index < len(t.Extras) && t.room < 0:
+		return t.Offers[0], new(t.Extras[t.index]), nil
+	case !t.namesOffer():
+		return travel.Offer{}, nil, errNoOffer
+	case t.room >= 0:
+		return travel.Offer{}, nil, refusal.Invalid("add_item.trip_item_token", "is one room of %d that are booked together; add them all with add_item.rooms",
+			len(t.Offers[t.index].Stay.Rooms))
+	}
+	return t.Offers[t.index], nil, nil
+}
+
+var errNoOffer = refusal.New(refusal.NotFound,
+	"Copy a trip_item_token exactly from a recent search result, or search again.", "No offer has that trip_item_token.")
+
+// opened is a token read. It has no prefix unless it names a result of its user's.
+type opened struct {
+	*result
+	prefix string
+	// room is negative unless the token names one.
+	index, room int
+}
+
+func (t opened) namesOffer() bool {
+	if t.prefix == "" || t.index >= len(t.Offers) {
+		return false
+	}
+	offer := t.Offers[t.index]
+	return t.prefix == prefixes[offer.Kind] && (t.room < 0 || offer.Stay != nil && t.room < len(offer.Stay.Rooms))
+}
+
+func (s *Store) open(ctx context.Context, user, token string) (t opened, err error) {
 	parts := tokenForm.FindStringSubmatch(token)
-	if parts != nil {
-		var err error
-		if r, err = s.load(ctx, parts[2]); err != nil {
-			return travel.Offer{}, nil, eventlog.Fault{Err: fmt.Errorf("load offers: %w", err)}
-		}
+	if parts == nil {
+		return t, nil
+	}
+	r, err := s.load(ctx, parts[2])
+	if err != nil {
+		return t, eventlog.Fault{Err: fmt.Errorf("load offers: %w", err)}
 	}
 	if r != nil && r.user == user {
-		i, _ := strconv.Atoi(parts[3]) // the pattern allows only digits
-		if parts[1] == extraPrefix && i < len(r.Extras) {
-			return r.Offers[0], new(r.Extras[i]), nil
-		}
-		if i < len(r.Offers) && parts[1] == prefixes[r.Offers[i].Kind] {
-			return r.Offers[i], nil, nil
+		t = opened{result: r, prefix: parts[1], room: -1}
+		t.index, _ = strconv.Atoi(parts[3]) // the pattern allows only digits
+		if parts[4] != "" {
+			t.room = int(parts[4][0] - '0')
 		}
 	}
-	return travel.Offer{}, nil, refusal.New(refusal.NotFound,
-		"Copy a trip_item_token exactly from a recent search result, or search again.", "No offer has that trip_item_token.")
+	return t, nil
 }
 
 func (s *Store) load(ctx context.Context, id string) (*result, error) {

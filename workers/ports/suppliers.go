@@ -2,6 +2,8 @@ package ports
 
 import (
 	"context"
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain/travel"
@@ -54,6 +56,47 @@ type FlightQuery struct {
 	Party    travel.Occupancy
 	Cabin    travel.Cabin
 	Currency string
+	// Wanted, if set, is the caller's filter, which the caller applies. A supplier that stops
+	// short of its dearest offers reads on until Limit of them are wanted.
+	Wanted func(travel.Offer) bool
+	Limit  int
+	// Background means that no traveler waits for these very offers. The search gets only
+	// the part of the rate limit that is to spare.
+	Background bool
+}
+
+// MaxRoutings bounds the ways in which one search may combine its places' codes.
+const MaxRoutings = 64
+
+// Routings lists each way to give every leg one origin code and one destination code.
+// A place keeps its code throughout. It reports false if there are more than MaxRoutings.
+func Routings(legs []Leg, codes func(travel.Place) []string) ([][][2]string, bool) {
+	choices := []map[string]string{{}}
+	key := func(place travel.Place) string { return strings.Join(codes(place), "") }
+	for _, leg := range legs {
+		for _, place := range []travel.Place{leg.Origin, leg.Destination} {
+			if _, chosen := choices[0][key(place)]; chosen || len(place.Airports) == 0 {
+				continue
+			}
+			var more []map[string]string
+			for _, choice := range choices {
+				for _, code := range codes(place) {
+					more = append(more, maps.Clone(choice))
+					more[len(more)-1][key(place)] = code
+				}
+			}
+			if choices = more; len(choices) > MaxRoutings {
+				return nil, false
+			}
+		}
+	}
+	routings := make([][][2]string, len(choices))
+	for i, choice := range choices {
+		for _, leg := range legs {
+			routings[i] = append(routings[i], [2]string{choice[key(leg.Origin)], choice[key(leg.Destination)]})
+		}
+	}
+	return routings, true
 }
 
 // Leg is one journey on a local date.
@@ -67,13 +110,37 @@ type Hotels interface {
 	Supplier
 	// Search returns a few rates for each hotel, in any order. None is not an error.
 	Search(ctx context.Context, query HotelQuery) ([]travel.Offer, error)
+	// List reads a page of the supplier's catalog.
+	List(ctx context.Context, query HotelListQuery) (HotelPage, error)
+	// Details is nil for an id that names no hotel. language is ISO 639-1, or empty for English.
+	Details(ctx context.Context, id, language string) (*travel.HotelDetails, error)
+}
+
+// HotelListQuery names hotels by their ids, by an area, or by the country of an area without a radius.
+type HotelListQuery struct {
+	IDs  []string
+	Area travel.Area
+	// Name, if set, narrows the list as the supplier sees fit.
+	Name   string
+	Offset int
+}
+
+// HotelPage is a part of a list.
+type HotelPage struct {
+	Hotels []travel.Listing
+	// Next is the next page's offset, or 0 after the last. Total is 0 if the supplier does not say.
+	Next, Total int
 }
 
 // HotelQuery asks for stays that cover all the rooms.
 type HotelQuery struct {
-	City              travel.City
+	// Hotels are at most HotelsPerSearch.
+	Hotels            []travel.Hotel
 	Checkin, Checkout travel.Date
 	Rooms             []travel.Occupancy
 	Nationality       string
 	Currency          string
 }
+
+// HotelsPerSearch bounds a HotelQuery.
+const HotelsPerSearch = 200

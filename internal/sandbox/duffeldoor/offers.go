@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// longestPage is less than a search finds, so that a client that does not page misses offers.
-	longestPage           = 12
+	// firstPage is less than a search finds, so that a client that does not page misses offers.
+	firstPage             = 12
 	maxSlices, maxPersons = 12, 18
 )
 
@@ -65,6 +65,8 @@ func place(code string) travel.Place {
 		return travel.Place{Code: code, Airports: []travel.Airport{airport}}
 	}
 	metro, _ := places.World{}.Metro(code)
+	// Like IATA's, its New York lacks Newark.
+	metro.Airports = slices.DeleteFunc(metro.Airports, func(a travel.Airport) bool { return slices.Contains(metro.Codes, a.Code) })
 	return metro
 }
 
@@ -107,8 +109,11 @@ func (s *server) listOffers(r *http.Request) (door.Reply, error) {
 	}
 	refs = refs[slices.Index(refs, query.Get("after"))+1:]
 	meta := door.Object{"limit": limit, "after": nil}
-	if size := min(limit, longestPage); len(refs) > size {
-		refs, meta["after"] = refs[:size], refs[size-1]
+	if !query.Has("after") {
+		limit = min(limit, firstPage)
+	}
+	if len(refs) > limit {
+		refs, meta["after"] = refs[:limit], refs[limit-1]
 	}
 	page := []door.Object{}
 	for _, ref := range refs {

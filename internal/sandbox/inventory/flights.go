@@ -31,14 +31,38 @@ type legKey struct {
 	wave     int
 }
 
-// Flights offers each airline's way of flying the legs, at two fares.
-func Flights(query ports.FlightQuery, now time.Time) []travel.Offer {
+// Flights offers each airline's way of flying the legs, at two fares, for each choice of airports.
+// Where there are too many choices, each airline uses its own base in a city.
+func Flights(query ports.FlightQuery, now time.Time) (offers []travel.Offer) {
 	till, ok := newTill(query.Currency)
 	if !ok || len(query.Legs) == 0 {
 		return nil
 	}
 	key := flightKey{stamp: newStamp(now), till: till, party: query.Party, cabin: max(0, slices.Index(cabins, query.Cabin))}
-	offers, plan := make([]travel.Offer, 0, 2*len(airlines)), planner{}
+	var routings [][][2]string
+	if slices.ContainsFunc(query.Legs, func(leg ports.Leg) bool { return len(leg.Origin.Airports)+len(leg.Destination.Airports) > 2 }) {
+		routings, _ = ports.Routings(query.Legs, travel.Place.AirportCodes)
+	}
+	plan := planner{}
+	if routings == nil {
+		return plan.offers(key, query.Legs, now)
+	}
+	for _, routing := range routings {
+		legs := slices.Clone(query.Legs)
+		for i, ends := range routing {
+			legs[i].Origin, legs[i].Destination = only(legs[i].Origin, ends[0]), only(legs[i].Destination, ends[1])
+		}
+		offers = append(offers, plan.offers(key, legs, now)...)
+	}
+	return offers
+}
+
+func only(place travel.Place, code string) travel.Place {
+	return place.Airports[slices.Index(place.AirportCodes(), code)].Place()
+}
+
+func (p planner) offers(key flightKey, legs []ports.Leg, now time.Time) []travel.Offer {
+	offers := make([]travel.Offer, 0, 2*len(airlines))
 	for key.airline = range airlines {
 		if airlines[key.airline].passport && len(offers) == 0 {
 			break
@@ -46,7 +70,7 @@ func Flights(query ports.FlightQuery, now time.Time) []travel.Offer {
 		var journeys []journey
 		// An airline that cannot fit the legs in from its usual wave starts earlier.
 		for _, wave := range []int{key.airline % waves, 0} {
-			if key.legs, journeys = plan.itinerary(query.Legs, key.airline, wave, now.Add(salesClose)); journeys != nil {
+			if key.legs, journeys = p.itinerary(legs, key.airline, wave, now.Add(salesClose)); journeys != nil {
 				for key.fare = range airlines[key.airline].fares {
 					offers = append(offers, key.offer(journeys, 0))
 				}

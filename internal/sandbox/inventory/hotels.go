@@ -26,6 +26,7 @@ var (
 type hotel struct {
 	travel.Hotel
 	city       travel.City
+	number     int
 	nightCents int
 	cityTax    bool
 }
@@ -56,21 +57,30 @@ func newHotel(city travel.City, n int) hotel {
 			Longitude: float64(min(3_600_000, max(0, east*10+d.roll(-spread, spread)))-1_800_000) / 10_000,
 			Stars:     float64(stars), Rating: float64(55+5*stars+d.roll(0, 17)) / 10, Reviews: d.roll(12, 4000),
 		},
-		city:       city,
+		city: city, number: n,
 		nightCents: percent([]int{5500, 9000, 15_000, 29_000}[stars-2], town.roll(80, 115)+hotelCount(city)/2, d.roll(80, 125)),
 		cityTax:    d.roll(0, 2) == 0,
 	}
 }
 
-func findHotel(id string) (hotel, bool) {
-	if len(id) < 5 {
+func findHotel(id string) (hotel, bool) { return towns{}.hotel(id) }
+
+// towns remembers the town at each position for the length of one search.
+type towns map[int]travel.City
+
+func (t towns) hotel(id string) (hotel, bool) {
+	if len(id) < 5 || !strings.HasPrefix(id, "sb") {
 		return hotel{}, false
 	}
 	var r refReader
 	number := r.number(id[4:], 36, 0, math.MaxInt)
 	position, n := number/hotelSlots, number%hotelSlots
-	city, ok := world.CityNear(float64(position/longitudes)/1000-90, float64(position%longitudes)/1000-180, id[2:4])
-	if !ok || n >= hotelCount(city) {
+	city, ok := t[position]
+	if !ok {
+		city, _ = world.CityNear(float64(position/longitudes)/1000-90, float64(position%longitudes)/1000-180, id[2:4])
+		t[position] = city
+	}
+	if city.Name == "" || n >= hotelCount(city) {
 		return hotel{}, false
 	}
 	h := newHotel(city, n)

@@ -173,7 +173,11 @@ func TestPricesHaveTheirCurrencysMagnitude(t *testing.T) {
 
 func stayIn(name, country string) ports.HotelQuery {
 	city, _ := world.City(name, country)
-	return ports.HotelQuery{City: city, Checkin: "2030-03-01", Checkout: "2030-03-04", Currency: "EUR", Nationality: "US",
+	var hotels []travel.Hotel
+	for _, listed := range List(ports.HotelListQuery{Area: city.Area()}).Hotels {
+		hotels = append(hotels, listed.Hotel)
+	}
+	return ports.HotelQuery{Hotels: hotels, Checkin: "2030-03-01", Checkout: "2030-03-04", Currency: "EUR", Nationality: "US",
 		Rooms: []travel.Occupancy{{Adults: 2, ChildAges: []int{11}}, {Adults: 1}}}
 }
 

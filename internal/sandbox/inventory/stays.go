@@ -38,18 +38,21 @@ type stayKey struct {
 	rooms        []travel.Occupancy
 }
 
-// Hotels offers every rate of every hotel in the query's city.
+// Hotels offers every rate of every hotel of the query.
 func Hotels(query ports.HotelQuery, now time.Time) (offers []travel.Offer) {
 	till, priced := newTill(query.Currency)
-	city, found := world.CityNear(query.City.Latitude, query.City.Longitude, query.City.Country)
 	nights := query.Checkin.DaysUntil(query.Checkout)
-	if !priced || !found || nights < 1 || nights > maxNights || len(query.Rooms) == 0 || query.Checkin < travel.DateOf(now.In(city.Zone)) {
+	if !priced || nights < 1 || nights > maxNights || len(query.Rooms) == 0 {
 		return nil
 	}
 	key := stayKey{stamp: newStamp(now), till: till, nights: nights, checkin: query.Checkin, nationality: query.Nationality, rooms: query.Rooms}
-	for n := range hotelCount(city) {
-		h := newHotel(city, n)
-		for key.rate = range len(roomRates) - n%2 {
+	towns := towns{}
+	for _, asked := range query.Hotels {
+		h, found := towns.hotel(asked.ID)
+		if !found || query.Checkin < travel.DateOf(now.In(h.city.Zone)) {
+			continue
+		}
+		for key.rate = range len(roomRates) - h.number%2 {
 			key.hotel = h.ID
 			offers = append(offers, key.offer(h, 0))
 		}

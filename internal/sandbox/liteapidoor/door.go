@@ -21,6 +21,8 @@ func New(world *sandbox.World) http.Handler {
 		"POST /hotels/rates":  s.rates,
 		"POST /rates/prebook": s.prebook,
 		"POST /rates/book":    s.book,
+		"GET /data/hotels":    listHotels,
+		"GET /data/hotel":     readHotel,
 		"GET /bookings":       s.listBookings,
 		"GET /bookings/{id}":  s.readBooking,
 		"PUT /bookings/{id}":  s.cancel,

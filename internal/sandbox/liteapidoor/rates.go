@@ -16,10 +16,10 @@ import (
 const maxRooms, maxGuests = 16, 16
 
 type ratesRequest struct {
-	Checkin, Checkout                                 travel.Date
-	Currency, GuestNationality, CountryCode, CityName string
-	Latitude, Longitude                               float64
-	Occupancies                                       []struct {
+	Checkin, Checkout          travel.Date
+	Currency, GuestNationality string
+	HotelIDs                   []string
+	Occupancies                []struct {
 		Adults   int
 		Children []int
 	}
@@ -38,12 +38,10 @@ func (b ratesRequest) query() (query ports.HotelQuery, err error) {
 		}
 		query.Rooms = append(query.Rooms, party)
 	}
-	// An unknown place leaves the zero city, which has no hotels.
-	if b.CityName != "" {
-		query.City, _ = world.City(b.CityName, b.CountryCode)
-	} else {
-		query.City, _ = world.CityNear(b.Latitude, b.Longitude, "")
+	if len(b.HotelIDs) == 0 || len(b.HotelIDs) > ports.HotelsPerSearch {
+		return query, invalid("the sandbox needs 1 to 200 hotelIds")
 	}
+	query.Hotels = door.Map(b.HotelIDs, func(_ int, id string) travel.Hotel { return travel.Hotel{ID: id} })
 	return query, nil
 }
 
@@ -63,17 +61,16 @@ func (s server) rates(r *http.Request) (door.Reply, error) {
 	if len(offers) == 0 {
 		return door.Reply{}, problem(http.StatusOK, 2001, "no availability found")
 	}
-	var found, hotels []door.Object
-	var roomTypes []door.Object
+	var found, roomTypes []door.Object
 	for i, offer := range offers {
 		roomTypes = append(roomTypes, door.Object{
 			"offerId": offer.Ref, "rates": wireRates(offer), "offerRetailRate": wireAmount(offer.Cost), "suggestedSellingPrice": wireAmount(offer.Cost),
 		})
 		if hotel := offer.Stay.Hotel; i == len(offers)-1 || offers[i+1].Stay.Hotel.ID != hotel.ID {
-			found, hotels, roomTypes = append(found, door.Object{"hotelId": hotel.ID, "roomTypes": roomTypes}), append(hotels, wireHotel(hotel)), nil
+			found, roomTypes = append(found, door.Object{"hotelId": hotel.ID, "roomTypes": roomTypes}), nil
 		}
 	}
-	return door.Reply{Status: http.StatusOK, Body: door.Object{"data": found, "hotels": hotels, "sandbox": true}}, nil
+	return data(found)
 }
 
 // prebook stores nothing: its id is the offer and the cost in minor units.

@@ -23,13 +23,6 @@ func wireAmount(amount money.Money) door.Object {
 	return door.Object{"amount": number(amount), "currency": amount.Currency}
 }
 
-func wireHotel(hotel travel.Hotel) door.Object {
-	return door.Object{
-		"id": hotel.ID, "name": hotel.Name, "address": hotel.Address, "city_name": hotel.City, "country_code": strings.ToLower(hotel.Country),
-		"latitude": hotel.Latitude, "longitude": hotel.Longitude, "stars": hotel.Stars, "rating": hotel.Rating, "review_count": hotel.Reviews,
-	}
-}
-
 // wireRates has one rate for each room. The first carries the taxes due at the hotel.
 func wireRates(offer travel.Offer) []door.Object {
 	var before money.Money

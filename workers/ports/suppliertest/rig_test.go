@@ -149,8 +149,7 @@ func flightQuery(party travel.Occupancy) ports.FlightQuery {
 }
 
 func hotelQuery(rooms ...travel.Occupancy) ports.HotelQuery {
-	city, _ := places.World{}.City("Positano", "IT")
-	return ports.HotelQuery{City: city, Checkin: day, Checkout: day.AddDays(2), Rooms: rooms, Nationality: "GB", Currency: currency}
+	return ports.HotelQuery{Checkin: day, Checkout: day.AddDays(2), Rooms: rooms, Nationality: "GB", Currency: currency}
 }
 
 // search takes a flight's party, or one for each room.
@@ -158,7 +157,18 @@ func (r *rig) search(parties ...travel.Occupancy) ([]travel.Offer, error) {
 	if flights, ok := r.Supplier.(ports.Flights); ok {
 		return flights.Search(r.Context(), flightQuery(parties[0]))
 	}
-	return r.Supplier.(ports.Hotels).Search(r.Context(), hotelQuery(parties...))
+	query := hotelQuery(parties...)
+	for _, listed := range r.listed() {
+		query.Hotels = append(query.Hotels, listed.Hotel)
+	}
+	return r.Supplier.(ports.Hotels).Search(r.Context(), query)
+}
+
+// listed is a small town's hotels.
+func (r *rig) listed() []travel.Listing {
+	city, _ := places.World{}.City("Positano", "IT")
+	hotels := must(r.Supplier.(ports.Hotels).List(r.Context(), ports.HotelListQuery{Area: city.Area()})).Hotels
+	return hotels[:min(len(hotels), ports.HotelsPerSearch)]
 }
 
 // find is the cheapest offer that fits, by default for one adult.

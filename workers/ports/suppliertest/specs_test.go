@@ -211,6 +211,8 @@ func TestLiteAPIsExamplesAreRead(t *testing.T) {
 	needSpecs(t)
 	client := must(liteapi.New(liteapi.Config{Key: "sand_any", URL: replay(t, map[string]any{
 		"POST /hotels/rates":  examples("POST /hotels/rates", 200)[0],
+		"GET /data/hotels":    examples("GET /data/hotels", 200)[0],
+		"GET /data/hotel":     examples("GET /data/hotel", 200)[0],
 		"POST /rates/prebook": examples("POST /rates/prebook", 200)[0],
 		"POST /rates/book":    examples("POST /rates/book", 200)[0],
 		"GET /bookings":       examples("GET /bookings", 200)[0],
@@ -219,6 +221,11 @@ func TestLiteAPIsExamplesAreRead(t *testing.T) {
 	})}))
 	query := hotelQuery(travel.Occupancy{Adults: 2})
 	query.Checkin, query.Checkout, query.Currency = "2025-12-05", "2025-12-10", "USD"
+	query.Hotels = []travel.Hotel{must(client.Details(t.Context(), "lp1897", "")).Hotel}
+	listed := must(client.List(t.Context(), ports.HotelListQuery{Area: travel.Area{Country: "HR"}})).Hotels
+	if got := fmt.Sprint(query.Hotels[0].Name, query.Hotels[0].Latitude > 40, listed[0].Name, listed[0].Country); got != "The Manhattan at Times SquaretrueHotel JadranHR" {
+		t.Errorf("got %s", got)
+	}
 	offer := must(client.Search(t.Context(), query))[0]
 	if got := fmt.Sprint(offer.Cost, offer.MinPrice, offer.Stay.DueAtHotel, offer.Stay.RefundableUntil()); got != "163.66 USD 191.52 USD [43.61 USD] 2026-07-30 02:00:00 +0000 UTC" {
 		t.Errorf("got %s", got)

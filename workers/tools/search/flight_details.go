@@ -37,6 +37,7 @@ type FlightDetails struct {
 	CabinClass       travel.Cabin              `json:"cabin_class,omitempty"`
 	Price            string                    `json:"price"`
 	Currency         string                    `json:"currency"`
+	NeedsRepricing   bool                      `json:"needs_repricing,omitempty" doc:"The price is stale: use price_check before quoting it."`
 	Segments         []projections.SegmentView `json:"segments"`
 	FareRules        FareRules                 `json:"fare_rules"`
 	PassportRequired bool                      `json:"passport_required,omitempty"`
@@ -128,7 +129,7 @@ func (s searches) describeFlight(offer travel.Offer) FlightDetails {
 	}
 	return FlightDetails{
 		Carrier: flight.Carrier, CabinClass: flight.Cabin, Price: offer.Price.Decimal(), Currency: offer.Price.Currency,
-		Segments: projections.ViewSegments(flight.Slices), FareRules: rules, PassportRequired: flight.PassportRequired, Closing: s.Close(""),
+		NeedsRepricing: offer.Stale(s.Now()), Segments: projections.ViewSegments(flight.Slices), FareRules: rules, PassportRequired: flight.PassportRequired, Closing: s.Close(""),
 	}
 }
 

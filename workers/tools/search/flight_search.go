@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain/refusal"
@@ -18,10 +19,10 @@ import (
 
 var flightSearch = toolbus.Tool[FlightSearchInput, FlightSearchResult]{
 	Name: "flight_search",
-	Description: "Find bookable flights on fixed dates, cheapest first, or check one offer's price again. " +
-		"Give exactly one of search and price_check. Prices are for the whole party. " +
-		"Use it once you know where and when the traveler flies; pass an offer's trip_item_token to trip to choose it. " +
-		"Do not use it to look at an existing booking, and do not repeat a search whose results you still have.",
+	Description: "Find bookable flights on fixed dates, live and cheapest first, or check one offer's price again. " +
+		"Give exactly one of search and price_check. Prices are for the whole party; pass an offer's trip_item_token to trip to choose it. " +
+		"Use it once route and dates are known. A hotel in the cart fixes the dates: fly on its checkin and checkout. " +
+		"Do not use it for flexible dates (use flight_calendar), an open destination (use find_destination) or an existing booking.",
 	Domain: toolbus.DomainSearch, Roles: tools.Travelers, SideEffects: toolbus.Read, Timeout: 8 * time.Second, Cost: 10,
 }
 
@@ -33,17 +34,7 @@ type FlightSearchInput struct {
 	} `json:"price_check,omitempty" doc:"Reprice one offer."`
 	TripID string          `json:"trip_id,omitempty" doc:"Price for this trip's travelers."`
 	Counts *TravelerCounts `json:"traveler_counts,omitempty" doc:"The party, instead of the trip's. Default: one adult."`
-}
-
-// FlightQuery is where and when.
-type FlightQuery struct {
-	Origin        string       `json:"origin" format:"code" doc:"IATA airport or city code, such as CDG or NYC."`
-	Destination   string       `json:"destination" format:"code"`
-	DepartureDate travel.Date  `json:"departure_date" format:"date"`
-	ReturnDate    travel.Date  `json:"return_date,omitempty" format:"date" doc:"Makes it a round trip."`
-	TripType      string       `json:"trip_type,omitempty" enum:"oneway,roundtrip"`
-	CabinClass    travel.Cabin `json:"cabin_class,omitempty" enum:"economy,premium_economy,business,first"`
-	Limit         int          `json:"limit,omitempty" min:"1" max:"100" doc:"Default 5."`
+	Display
 }
 
 // FlightSearchResult is the result of flight_search.
@@ -52,6 +43,7 @@ type FlightSearchResult struct {
 	Carriers      map[string]string         `json:"carriers,omitempty" doc:"Airline names by code."`
 	PreviousPrice string                    `json:"previous_price,omitempty" doc:"Present when a price check finds that the price moved."`
 	Reason        string                    `json:"reason,omitempty" doc:"Why there are no offers."`
+	Notice        string                    `json:"notice,omitempty"`
 	Party         Party                     `json:"party"`
 	Freshness
 	tools.Closing
@@ -66,102 +58,93 @@ func (s searches) checkFlightSearch(in FlightSearchInput, p *toolbus.Problems) {
 	if in.Counts != nil {
 		in.Counts.check(p)
 	}
-	q := in.Search
-	if q == nil {
-		return
+	in.Display.check(p)
+	if in.Search != nil {
+		s.checkRoute(p, in.Search)
+		in.Search.checkFilters(p)
 	}
-	origin, destination := s.checkPlace(p, "search.origin", q.Origin), s.checkPlace(p, "search.destination", q.Destination)
-	if slices.ContainsFunc(origin.Airports, func(a travel.Airport) bool { return slices.Contains(destination.Airports, a) }) {
-		p.Add("search.destination", "is the same place as the origin")
-	}
-	if len(origin.Airports) > 0 {
-		s.checkNotPast(p, "search.departure_date", q.DepartureDate, origin.Airports[0].Zone, origin.Name)
-	} else {
-		s.checkNotPast(p, "search.departure_date", q.DepartureDate, latestZone, "the last time zone")
-	}
-	switch {
-	case q.ReturnDate == "" && q.TripType == "roundtrip":
-		p.Add("search.return_date", "is required for a round trip")
-	case q.ReturnDate != "" && q.TripType == "oneway":
-		p.Add("search.return_date", "contradicts trip_type oneway; leave one of them out")
-	case q.ReturnDate != "" && q.ReturnDate < q.DepartureDate:
-		p.Add("search.return_date", "%s is before the departure on %s", q.ReturnDate, q.DepartureDate)
-	}
-}
-
-func (s searches) checkPlace(p *toolbus.Problems, path, code string) travel.Place {
-	place, found := s.place(code)
-	if !found {
-		p.Add(path, "%q is not the IATA code of a city or of an airport with scheduled flights; use a three-letter code such as CDG or NYC", toolbus.Clip(code, 40))
-	}
-	return place
-}
-
-// place reads a code as a city where it names one with several airports.
-func (s searches) place(code string) (travel.Place, bool) {
-	if city, found := s.Places.Metro(code); found {
-		return city, true
-	}
-	airport, found := s.Places.Airport(code)
-	if !found {
-		return travel.Place{}, false
-	}
-	return travel.Place{Code: code, Name: airport.City, Airports: []travel.Airport{airport}}, true
 }
 
 func (s searches) flightSearch(ctx context.Context, call *toolbus.Call, in FlightSearchInput) (FlightSearchResult, error) {
 	if in.PriceCheck != nil {
-		return s.priceCheck(ctx, call, in.PriceCheck.Token)
+		return s.priceCheck(ctx, call, in)
 	}
 	q := in.Search
-	origin, _ := s.place(q.Origin)
-	destination, _ := s.place(q.Destination)
-	legs := []ports.Leg{{Origin: origin, Destination: destination, Date: q.DepartureDate}}
-	if q.ReturnDate != "" {
-		legs = append(legs, ports.Leg{Origin: destination, Destination: origin, Date: q.ReturnDate})
+	shown, err := s.display(ctx, in.Display, q.MaxPrice, 1)
+	if err != nil {
+		return FlightSearchResult{}, err
 	}
+	legs := s.legs(q)
 	party, err := s.flightParty(ctx, call, in, legs[len(legs)-1].Date)
 	if err != nil {
 		return FlightSearchResult{}, err
 	}
-	found, err := s.Flights.Search(ctx, ports.FlightQuery{
+	query := ports.FlightQuery{
 		Legs: legs, Party: travel.Occupancy{Adults: party.Adults, ChildAges: party.ChildrenAges},
-		Cabin: cmp.Or(q.CabinClass, travel.Economy), Currency: s.Pricing.Currency,
-	})
+		Cabin: cmp.Or(q.CabinClass, travel.Economy), Currency: s.Pricing.Currency, Limit: cmp.Or(q.Limit, defaultFlights),
+	}
+	filters := q.filters(legs, shown.budget, s.airports)
+	if len(filters) > 0 {
+		query.Wanted = func(offer travel.Offer) bool {
+			priced, sellable := s.Pricing.Price(offer)
+			return sellable && filters.pass(priced)
+		}
+	}
+	found, err := s.Flights.Search(ctx, query)
 	if err != nil {
 		return FlightSearchResult{}, s.SupplierFailed(ctx, call, travel.KindFlight, err)
 	}
+	s.Fares.Observe(query, found)
 	found = s.sellable(found)
+	kept := filters.first(query.Limit, found)
+	if len(kept) == 0 {
+		return s.noFlights(call, found, filters, shown, party), nil
+	}
+	cities := cityNames(legs, len(q.Legs) > 1)
+	for i := range kept {
+		kept[i].Cities = cities
+	}
+	return s.showFlights(ctx, call, kept, shown, party)
+}
+
+func (s searches) noFlights(call *toolbus.Call, found []travel.Offer, filters sieve[travel.Offer], shown display, party Party) FlightSearchResult {
 	if len(found) == 0 {
 		call.MarkEmpty("no_flights")
 		return FlightSearchResult{
 			Party: party, Reason: "No airline offers that route, cabin and party on those dates.",
-			Closing: s.Close("Try other dates, another cabin or a larger airport nearby."),
-		}, nil
+			Closing: s.Close("Try other dates with flight_calendar, another cabin, or nearby_airports."),
+		}
 	}
-	found = found[:min(len(found), cmp.Or(q.Limit, defaultFlights))]
-	cities := []string{origin.Name, destination.Name}
-	for i := range found {
-		found[i].Cities = cities
+	names, nearest := filters.blame(found)
+	call.MarkEmpty(names[0])
+	culprits := strings.Join(names, " and ")
+	return FlightSearchResult{
+		Party:   party,
+		Reason:  fmt.Sprintf("Of %d flights, none is left by %s. Without that, the cheapest costs %s.", len(found), culprits, shown.amount(nearest.Price)),
+		Closing: s.Close("If the traveler agrees, loosen " + culprits + " and search again."),
 	}
-	return s.showFlights(ctx, call, found, party)
 }
 
-func (s searches) showFlights(ctx context.Context, call *toolbus.Call, offers []travel.Offer, party Party) (FlightSearchResult, error) {
-	tokens, err := s.Offers.Put(ctx, call.Caller.User, offers)
+func (s searches) showFlights(ctx context.Context, call *toolbus.Call, offers []travel.Offer, shown display, party Party) (FlightSearchResult, error) {
+	tokens, err := s.Offers.Put(ctx, call.Caller.User, s.stamped(offers))
 	result := FlightSearchResult{
-		Offers: make([]projections.FlightOffer, len(offers)), Carriers: map[string]string{}, Party: party,
+		Offers: make([]projections.FlightOffer, len(offers)), Carriers: map[string]string{}, Party: party, Notice: shown.notice,
 		Freshness: s.freshness(offers), Closing: s.Close("Choose with trip: add_item.trip_item_token."),
 	}
 	for i, offer := range offers {
 		result.Offers[i] = projections.ViewFlight(tokens[i], offer)
+		result.Offers[i].Displayed = shown.price(offer.Price)
 		result.Carriers[offer.Flight.Carrier.Code] = offer.Flight.Carrier.Name
 	}
 	return result, err
 }
 
-func (s searches) priceCheck(ctx context.Context, call *toolbus.Call, token string) (FlightSearchResult, error) {
-	offer, err := s.ownFlight(ctx, call, "price_check.trip_item_token", token)
+func (s searches) priceCheck(ctx context.Context, call *toolbus.Call, in FlightSearchInput) (FlightSearchResult, error) {
+	offer, err := s.ownFlight(ctx, call, "price_check.trip_item_token", in.PriceCheck.Token)
+	if err != nil {
+		return FlightSearchResult{}, err
+	}
+	shown, err := s.display(ctx, in.Display, "", 1)
 	if err != nil {
 		return FlightSearchResult{}, err
 	}
@@ -170,7 +153,7 @@ func (s searches) priceCheck(ctx context.Context, call *toolbus.Call, token stri
 		return FlightSearchResult{}, s.offerFailed(ctx, call, offer, err)
 	}
 	priced := fresh.Flight.Party
-	result, err := s.showFlights(ctx, call, []travel.Offer{fresh}, Party{Adults: priced.Adults, ChildrenAges: priced.ChildAges})
+	result, err := s.showFlights(ctx, call, []travel.Offer{fresh}, shown, Party{Adults: priced.Adults, ChildrenAges: priced.ChildAges})
 	if fresh.Price != offer.Price {
 		result.PreviousPrice = offer.Price.Decimal()
 		result.Next = "The price has moved. Tell the traveler, then choose with trip: add_item.trip_item_token."

@@ -3,12 +3,14 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain/travel"
-	"github.com/waybill/waybill/projections"
+	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/toolbus"
 	"github.com/waybill/waybill/workers/ports"
 	"github.com/waybill/waybill/workers/tools"
@@ -16,183 +18,215 @@ import (
 
 var hotelSearch = toolbus.Tool[HotelSearchInput, HotelSearchResult]{
 	Name: "hotel_search",
-	Description: "Find bookable hotel rooms in a city on fixed dates, cheapest first. A price is for the whole stay. " +
-		"Use it once you know the city and the nights; pass a rate's trip_item_token to trip to choose it. " +
-		"Do not use it to look at an existing booking, and do not repeat a search whose results you still have.",
+	Description: "Find bookable rooms on fixed dates, in a place (cheapest first) or in a named hotel (with alternatives nearby). " +
+		"A price is for the whole stay and all rooms. Pass a rate's trip_item_token to trip, or for several rooms its rooms. " +
+		"Use it once the nights are known; a flight in the cart fixes them. " +
+		"Do not use it to describe a hotel (use hotel_details) or to look at an existing booking.",
 	Domain: toolbus.DomainSearch, Roles: tools.Travelers, SideEffects: toolbus.Read, Timeout: 15 * time.Second, Cost: 10,
-}
-
-// HotelSearchInput is the arguments of hotel_search.
-type HotelSearchInput struct {
-	Destination struct {
-		CityName    string `json:"city_name"`
-		CountryCode string `json:"country_code" format:"code" doc:"ISO 3166 two-letter code."`
-	} `json:"destination"`
-	Checkin     travel.Date `json:"checkin" format:"date"`
-	Checkout    travel.Date `json:"checkout" format:"date"`
-	Adults      int         `json:"adults,omitempty" min:"1" max:"8" doc:"Default: the trip's travelers, or 2."`
-	Children    int         `json:"children,omitempty" min:"0" max:"6"`
-	Occupancies []struct {
-		Adults       int   `json:"adults" min:"1" max:"8"`
-		ChildrenAges []int `json:"children_ages,omitempty" max:"6"`
-	} `json:"occupancies,omitempty" max:"1" doc:"The room's guests with the children's ages, instead of adults and children."`
-	GuestNationality string `json:"guest_nationality,omitempty" format:"code" doc:"Two-letter code; rates can depend on it."`
-	TripID           string `json:"trip_id,omitempty" doc:"Price for this trip's travelers."`
 }
 
 // HotelSearchResult is the result of hotel_search.
 type HotelSearchResult struct {
-	Hotels []HotelOffers `json:"hotels"`
-	Reason string        `json:"reason,omitempty" doc:"Why there are no hotels."`
-	Party  Party         `json:"party"`
+	Place      *travel.Area  `json:"place,omitempty" doc:"Where the search looked."`
+	Match      *HotelMatch   `json:"match,omitempty" doc:"The hotel that hotel_name was taken to mean."`
+	Hotels     []HotelOffers `json:"hotels"`
+	Nearby     []HotelOffers `json:"nearby_alternatives,omitempty" doc:"Within 3 km of the named hotel, each with its cheapest rate."`
+	NextHandle string        `json:"next_handle,omitempty"`
+	Reason     string        `json:"reason,omitempty" doc:"Why there are no hotels."`
+	Notice     string        `json:"notice,omitempty"`
+	Party      Party         `json:"party"`
 	Freshness
 	tools.Closing
 }
 
-// HotelOffers is a hotel and its cheapest rates.
-type HotelOffers struct {
-	HotelID    string  `json:"hotel_id"`
-	Name       string  `json:"name"`
-	Stars      float64 `json:"stars,omitempty"`
-	Rating     float64 `json:"rating,omitempty" doc:"Guests' score out of 10."`
-	DistanceKM float64 `json:"distance_km,omitempty" doc:"From the city's center."`
-	Rates      []Rate  `json:"rates"`
-}
-
-// Rate is one bookable stay.
-type Rate struct {
-	Token           string    `json:"trip_item_token"`
-	Room            string    `json:"room"`
-	Board           string    `json:"board,omitempty"`
-	Price           string    `json:"price" doc:"For the whole stay."`
-	Currency        string    `json:"currency"`
-	DueAtHotel      string    `json:"due_at_hotel,omitempty" doc:"Taxes and fees outside the price."`
-	Refundable      *bool     `json:"refundable,omitempty"`
-	RefundableUntil time.Time `json:"refundable_until,omitzero" doc:"Cancelling is free until then."`
-}
-
 const (
-	maxNights          = 90
 	hotelsShown        = 8
 	ratesShown         = 3
-	assumedGuests      = 2
+	defaultRadiusKM    = 5
 	assumedNationality = "US"
 )
 
-func (s searches) checkHotelSearch(in HotelSearchInput, p *toolbus.Problems) {
-	s.CheckCountry(p, "destination.country_code", in.Destination.CountryCode)
-	s.CheckCountry(p, "guest_nationality", in.GuestNationality)
-	if city, found := s.Places.City(in.Destination.CityName, in.Destination.CountryCode); found {
-		s.checkNotPast(p, "checkin", in.Checkin, city.Zone, city.Name)
-	} else {
-		s.checkNotPast(p, "checkin", in.Checkin, latestZone, "the last time zone")
-	}
-	if nights := in.Checkin.DaysUntil(in.Checkout); in.Checkin != "" && (nights < 1 || nights > maxNights) {
-		p.Add("checkout", "must be 1 to %d nights after checkin on %s", maxNights, in.Checkin)
-	}
-	for _, room := range in.Occupancies {
-		checkAges(p, "occupancies[0].children_ages", room.ChildrenAges)
-		if in.Adults > 0 && in.Adults != room.Adults || in.Children > 0 && in.Children != len(room.ChildrenAges) {
-			p.Add("occupancies", "contradicts adults and children; give the guests one way")
-		}
-	}
+// stayPlan is a search with its arguments resolved. A handle stores it.
+type stayPlan struct {
+	Area              travel.Area
+	Checkin, Checkout travel.Date
+	Rooms             []travel.Occupancy
+	AgesAssumed       bool
+	Nationality       string
+	Filters           HotelFilters
+	Display           Display
+	// The supplier prices ports.HotelsPerSearch hotels at a time, from Offset. Shown are those of them on earlier pages.
+	Offset int
+	Shown  []string
 }
 
-func (s searches) hotelSearch(ctx context.Context, call *toolbus.Call, in HotelSearchInput) (HotelSearchResult, error) {
-	city, err := s.city(in.Destination.CityName, in.Destination.CountryCode)
-	if err != nil {
-		return HotelSearchResult{}, err
+func (s searches) hotelSearch(ctx context.Context, call *toolbus.Call, in HotelSearchInput) (result HotelSearchResult, err error) {
+	var plan stayPlan
+	if in.NextHandle != "" {
+		err = s.Offers.Rest(ctx, call.Caller.User, in.NextHandle, &plan)
+	} else {
+		plan, err = s.planStay(ctx, call, in)
 	}
+	if err != nil {
+		return result, err
+	}
+	shown, err := s.display(ctx, plan.Display, plan.Filters.Budget, plan.Checkin.DaysUntil(plan.Checkout))
+	if err != nil {
+		return result, err
+	}
+	if in.Destination.named() {
+		return s.searchNamed(ctx, call, in.Destination, plan, shown)
+	}
+	return s.searchPlace(ctx, call, plan, shown)
+}
+
+func (s searches) planStay(ctx context.Context, call *toolbus.Call, in HotelSearchInput) (plan stayPlan, err error) {
+	plan = stayPlan{Checkin: in.Checkin, Checkout: in.Checkout, Nationality: in.GuestNationality, Filters: in.Filters, Display: in.Display}
 	travelers, err := s.tripTravelers(ctx, call, in.TripID)
 	if err != nil {
+		return plan, err
+	}
+	if len(travelers) > 0 {
+		plan.Nationality = cmp.Or(plan.Nationality, travelers[0].Nationality)
+	}
+	if plan.Rooms, plan.AgesAssumed, err = in.guests(travelers); err != nil {
+		return plan, err
+	}
+	switch d := in.Destination; {
+	case d.Latitude != nil:
+		plan.Area = travel.Area{Latitude: *d.Latitude, Longitude: *d.Longitude, RadiusKM: defaultRadiusKM}
+	case d.Query+d.CityName != "":
+		plan.Area, err = tools.Locate(s.Places, d.Query+d.CityName, d.CountryCode)
+	default:
+		plan.Area.Country = d.CountryCode
+	}
+	plan.Area.RadiusKM = cmp.Or(in.Destination.RadiusKM, plan.Area.RadiusKM)
+	return plan, err
+}
+
+// checkCheckin judges the date where the hotels are.
+func (s searches) checkCheckin(plan stayPlan) error {
+	var p toolbus.Problems
+	if plan.Checkin <= travel.DateOf(s.Now().UTC()) {
+		s.checkNotPast(&p, "checkin", plan.Checkin, s.Places.ZoneAt(plan.Area), cmp.Or(plan.Area.Name, "that place"))
+	}
+	return p.Err()
+}
+
+func (s searches) searchPlace(ctx context.Context, call *toolbus.Call, plan stayPlan, shown display) (HotelSearchResult, error) {
+	if err := s.checkCheckin(plan); err != nil {
 		return HotelSearchResult{}, err
 	}
-	party, nationality := in.party(travelers), in.GuestNationality
-	if len(travelers) > 0 {
-		nationality = cmp.Or(nationality, travelers[0].Nationality)
-	}
-	found, err := s.Hotels.Search(ctx, ports.HotelQuery{
-		City: city, Checkin: in.Checkin, Checkout: in.Checkout, Rooms: []travel.Occupancy{{Adults: party.Adults, ChildAges: party.ChildrenAges}},
-		Nationality: cmp.Or(nationality, assumedNationality), Currency: s.Pricing.Currency,
-	})
+	filter, _ := plan.Filters.ofCatalog()
+	listed, err := s.Catalog.In(ctx, plan.Area, filter, plan.Offset, ports.HotelsPerSearch+1)
 	if err != nil {
-		return HotelSearchResult{}, s.SupplierFailed(ctx, call, travel.KindHotel, err)
+		return HotelSearchResult{}, s.catalogFailed(ctx, call, err)
 	}
-	shown := cheapestRates(s.sellable(found))
-	if len(shown) == 0 {
-		call.MarkEmpty("no_rooms")
-		return HotelSearchResult{
-			Party: party, Reason: "No hotel there has a room for that party on those nights.", Closing: s.Close("Try other dates or a city nearby."),
-		}, nil
+	moreListed := len(listed) > ports.HotelsPerSearch
+	listed = slices.DeleteFunc(listed[:min(len(listed), ports.HotelsPerSearch)], func(h travel.Listing) bool { return slices.Contains(plan.Shown, h.ID) })
+	found, err := s.rates(ctx, call, plan, listed)
+	if err != nil {
+		return HotelSearchResult{}, err
 	}
-	for i := range shown {
-		shown[i].Cities, shown[i].Stay.Nationality = []string{city.Name}, nationality
+	hotels, rest := byHotel(found, shown, ratesShown), &plan
+	place := plan.Area
+	if size := cmp.Or(plan.Filters.MaxResults, hotelsShown); len(hotels) > size {
+		hotels = hotels[:size]
+		for _, rates := range hotels {
+			rest.Shown = append(rest.Shown, rates[0].Stay.Hotel.ID)
+		}
+	} else if rest.Offset, rest.Shown = rest.Offset+ports.HotelsPerSearch, nil; !moreListed {
+		rest = nil
 	}
-	tokens, err := s.Offers.Put(ctx, call.Caller.User, shown)
-	return HotelSearchResult{
-		Hotels: s.viewHotels(shown, tokens, city), Party: party, Freshness: s.freshness(shown),
-		Closing: s.Close("Choose with trip: add_item.trip_item_token."),
-	}, err
-}
-
-func (in HotelSearchInput) party(travelers []travel.Traveler) Party {
+	result, err := s.showStays(ctx, call, plan, shown, hotels, rest)
+	if result.Place = &place; moreListed {
+		result.Notice = strings.TrimSpace(fmt.Sprintf("%s Hotels are priced %d at a time, the most reviewed first, so a later page may be cheaper.", result.Notice, ports.HotelsPerSearch))
+	}
 	switch {
-	case len(in.Occupancies) > 0:
-		return Party{Adults: in.Occupancies[0].Adults, ChildrenAges: in.Occupancies[0].ChildrenAges}
-	case in.Adults == 0 && in.Children == 0 && len(travelers) > 0:
-		counted := travel.PartyOn(in.Checkin, travelers)
-		return Party{Adults: max(counted.Adults, 1), ChildrenAges: counted.ChildAges}
+	case len(hotels) > 0:
+	case len(listed) > 0:
+		noRooms(call, &result, found, shown, plan)
+	default:
+		result.Reason, result.Next = s.noHotels(ctx, call, plan), "Loosen the filters, or widen destination.radius_km."
 	}
-	return Party{Adults: cmp.Or(in.Adults, assumedGuests), ChildrenAges: slices.Repeat([]int{assumedChildAge}, in.Children), AgesAssumed: in.Children > 0}
+	return result, err
 }
 
-func (s searches) city(name, country string) (travel.City, error) {
-	if city, found := s.Places.City(name, country); found {
-		return city, nil
+// noHotels names the filters that no hotel passes even alone, or else all of them.
+func (s searches) noHotels(ctx context.Context, call *toolbus.Call, plan stayPlan) string {
+	none := func(filter ports.HotelFilter) bool {
+		listed, err := s.Catalog.In(ctx, plan.Area, filter, 0, 1)
+		return err == nil && len(listed) == 0
 	}
-	refused := &toolbus.Error{
-		Code: toolbus.CodeDestinationLowConfidence, Message: "No city of that name is known in " + country + ".",
-		Next: "Check the spelling and the country, or name the nearest larger town.",
+	_, used := plan.Filters.ofCatalog()
+	if len(used) == 0 || none(ports.HotelFilter{}) {
+		call.MarkEmpty("no_hotels")
+		return fmt.Sprintf("No hotel is known within %v km of there.", plan.Area.RadiusKM)
 	}
-	var similar []string
-	for _, city := range s.Places.SimilarCities(name, country) {
-		similar = append(similar, city.Name+" ("+city.Country+")")
+	var all, hopeless []string
+	for _, filter := range used {
+		if all = append(all, filter.name); none(filter.alone) {
+			hopeless = append(hopeless, filter.name)
+		}
 	}
-	if len(similar) > 0 {
-		refused.Next = "Search again with one of these if the traveler means it: " + strings.Join(similar, ", ") + "."
+	if hopeless == nil {
+		hopeless = all
 	}
-	return travel.City{}, refused
+	call.MarkEmpty(hopeless[0])
+	return "No hotel there is left by " + strings.Join(hopeless, " and ") + "."
 }
 
-// cheapestRates keeps the first rates of the first hotels, grouped by hotel.
-func cheapestRates(sorted []travel.Offer) []travel.Offer {
-	var hotels [][]travel.Offer
+func noRooms(call *toolbus.Call, result *HotelSearchResult, found []travel.Offer, shown display, plan stayPlan) {
+	if len(found) == 0 {
+		call.MarkEmpty("no_rooms")
+		result.Reason, result.Next = "No room is free there for that party on those nights.", "Try other dates or a place nearby."
+		return
+	}
+	call.MarkEmpty("max_budget_per_night")
+	nightly := shown.amount(found[0].Price).Share(1, int64(plan.Checkin.DaysUntil(plan.Checkout)))
+	result.Reason = fmt.Sprintf("No room is left by max_budget_per_night. The cheapest costs about %s a night.", nightly)
+	result.Next = "If the traveler agrees, raise the budget and search again."
+}
+
+// rates are priced, cheapest first.
+func (s searches) rates(ctx context.Context, call *toolbus.Call, plan stayPlan, hotels []travel.Listing) ([]travel.Offer, error) {
+	if len(hotels) == 0 {
+		return nil, nil
+	}
+	query := ports.HotelQuery{
+		Checkin: plan.Checkin, Checkout: plan.Checkout, Rooms: plan.Rooms, Nationality: cmp.Or(plan.Nationality, assumedNationality), Currency: s.Pricing.Currency,
+	}
+	for _, hotel := range hotels {
+		query.Hotels = append(query.Hotels, hotel.Hotel)
+	}
+	found, err := s.Hotels.Search(ctx, query)
+	if err != nil {
+		return nil, s.SupplierFailed(ctx, call, travel.KindHotel, err)
+	}
+	return s.sellable(found), nil
+}
+
+func (s searches) catalogFailed(ctx context.Context, call *toolbus.Call, err error) error {
+	if _, ours := errors.AsType[eventlog.Fault](err); ours {
+		return err
+	}
+	return s.SupplierFailed(ctx, call, travel.KindHotel, err)
+}
+
+// byHotel groups the first rates within the budget, keeping their order.
+func byHotel(sorted []travel.Offer, shown display, rates int) (hotels [][]travel.Offer) {
+	places := map[string]int{}
 	for _, offer := range sorted {
-		i := slices.IndexFunc(hotels, func(rates []travel.Offer) bool { return rates[0].Stay.Hotel.ID == offer.Stay.Hotel.ID })
-		if i < 0 && len(hotels) < hotelsShown {
-			hotels = append(hotels, []travel.Offer{offer})
-		} else if i >= 0 && len(hotels[i]) < ratesShown {
+		if !shown.affords(offer.Price) {
+			break
+		}
+		i, seen := places[offer.Stay.Hotel.ID]
+		if !seen {
+			i, places[offer.Stay.Hotel.ID], hotels = len(hotels), len(hotels), append(hotels, nil)
+		}
+		if len(hotels[i]) < rates {
 			hotels[i] = append(hotels[i], offer)
 		}
-	}
-	return slices.Concat(hotels...)
-}
-
-func (s searches) viewHotels(offers []travel.Offer, tokens []string, city travel.City) (hotels []HotelOffers) {
-	for i, offer := range offers {
-		stay, hotel := offer.Stay, offer.Stay.Hotel
-		if i == 0 || offers[i-1].Stay.Hotel.ID != hotel.ID {
-			hotels = append(hotels, HotelOffers{HotelID: hotel.ID, Name: hotel.Name, Stars: hotel.Stars, Rating: hotel.Rating, DistanceKM: hotel.DistanceKM(city.Latitude, city.Longitude)})
-		}
-		rate := Rate{
-			Token: tokens[i], Room: stay.RoomNames(), Board: stay.Rooms[0].Board, Price: offer.Price.Decimal(), Currency: offer.Price.Currency,
-			DueAtHotel: projections.DueAtHotel(offer), Refundable: stay.Refundable,
-		}
-		if until := stay.RefundableUntil(); until.After(s.Now()) {
-			rate.RefundableUntil = projections.Instant(until)
-		}
-		last := &hotels[len(hotels)-1]
-		last.Rates = append(last.Rates, rate)
 	}
 	return hotels
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/waybill/waybill/domain/travel"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/toolbus"
+	"github.com/waybill/waybill/workers/fares"
+	"github.com/waybill/waybill/workers/ports"
 	"github.com/waybill/waybill/workers/tools"
 )
 
@@ -19,20 +21,29 @@ const (
 	assumedInfantAge = 1
 )
 
-// freshFor is how long a price can be passed on without checking it.
-const freshFor = 10 * time.Minute
+// Sources are what searches use beside the kit.
+type Sources struct {
+	// Rates is nil without an exchange-rate service.
+	Rates   ports.ExchangeRates
+	Fares   *fares.Cache
+	Catalog ports.Catalog
+}
 
-type searches struct{ *tools.Kit }
+type searches struct {
+	*tools.Kit
+	Sources
+}
 
 // Handlers returns the tools of the suppliers that the kit has.
-func Handlers(kit *tools.Kit) (handlers []toolbus.Handler) {
-	s := searches{kit}
+func Handlers(kit *tools.Kit, sources Sources) (handlers []toolbus.Handler) {
+	s := searches{kit, sources}
 	if kit.Flights != nil {
 		handlers = append(handlers,
-			tools.Bind(flightSearch, s.checkFlightSearch, s.flightSearch), tools.Bind(flightDetails, nil, s.flightDetails))
+			tools.Bind(flightSearch, s.checkFlightSearch, s.flightSearch), tools.Bind(flightCalendar, s.checkCalendar, s.flightCalendar),
+			tools.Bind(findDestination, s.checkFindDestination, s.findDestination), tools.Bind(flightDetails, nil, s.flightDetails))
 	}
 	if kit.Hotels != nil {
-		handlers = append(handlers, tools.Bind(hotelSearch, s.checkHotelSearch, s.hotelSearch))
+		handlers = append(handlers, tools.Bind(hotelSearch, s.checkHotelSearch, s.hotelSearch), tools.Bind(hotelDetails, s.checkHotelDetails, s.hotelDetails))
 	}
 	return handlers
 }
@@ -52,7 +63,7 @@ type Freshness struct {
 
 func (s searches) freshness(offers []travel.Offer) Freshness {
 	expiry := slices.MinFunc(offers, func(a, b travel.Offer) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).PayBy()
-	stale := s.Now().Add(min(freshFor, expiry.Sub(s.Now())))
+	stale := s.Now().Add(min(travel.FreshFor, expiry.Sub(s.Now())))
 	return Freshness{projections.Instant(expiry), projections.Instant(stale)}
 }
 
@@ -66,6 +77,15 @@ func (s searches) sellable(offers []travel.Offer) []travel.Offer {
 	}
 	slices.SortStableFunc(kept, func(a, b travel.Offer) int { return cmp.Compare(a.Price.Minor, b.Price.Minor) })
 	return kept
+}
+
+// stamped notes that the offers were priced just now.
+func (s searches) stamped(offers []travel.Offer) []travel.Offer {
+	now := projections.Instant(s.Now())
+	for i := range offers {
+		offers[i].PricedAt = now
+	}
+	return offers
 }
 
 // tripTravelers returns those of the caller's trip, or none without a trip id.

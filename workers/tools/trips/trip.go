@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/waybill/waybill/domain/booking"
 	"github.com/waybill/waybill/domain/refusal"
 	"github.com/waybill/waybill/domain/travel"
 	"github.com/waybill/waybill/domain/trip"
@@ -35,8 +34,12 @@ type TripInput struct {
 		ItemID string `json:"item_id"`
 	} `json:"remove_item,omitzero"`
 	AddItem struct {
-		Token       string   `json:"trip_item_token" doc:"From a search or flight_details."`
+		Token       string   `json:"trip_item_token,omitempty" doc:"From a search or flight_details."`
 		TravelerIDs []string `json:"traveler_ids,omitempty" max:"32" doc:"Who it is for. Default: everybody."`
+		Rooms       []struct {
+			Token       string   `json:"trip_item_token"`
+			TravelerIDs []string `json:"traveler_ids" min:"1" max:"32"`
+		} `json:"rooms,omitempty" max:"8" doc:"Instead: all the rooms of one rate, and who sleeps in each."`
 	} `json:"add_item,omitzero" doc:"Adding an offer again for the same people updates it; it is not bought twice."`
 	OfferID       string       `json:"offer_id,omitempty" doc:"Deprecated: use add_item.trip_item_token."`
 	Upsert        *PeopleInput `json:"upsert_travelers,omitempty" doc:"Replaces all travelers and the contact. Ask for these details; never make them up."`
@@ -55,7 +58,7 @@ type TripResult struct {
 func (in TripInput) token() string { return cmp.Or(in.AddItem.Token, in.OfferID) }
 
 func (in TripInput) edits() bool {
-	return in.TripID == "" || in.token() != "" || in.RemoveItem.ItemID != "" || in.Upsert != nil || in.CopyFrom != ""
+	return in.TripID == "" || in.token() != "" || len(in.AddItem.Rooms) > 0 || in.RemoveItem.ItemID != "" || in.Upsert != nil || in.CopyFrom != ""
 }
 
 func (t trips) checkTrip(in TripInput, p *toolbus.Problems) {
@@ -65,10 +68,17 @@ func (t trips) checkTrip(in TripInput, p *toolbus.Problems) {
 	if in.TripID == "" && in.RemoveItem.ItemID != "" {
 		p.Add("trip_id", "is required to remove an item")
 	}
-	for i, id := range in.AddItem.TravelerIDs {
-		if travelerIndex(id) < 0 {
-			p.Add("add_item.traveler_ids["+strconv.Itoa(i)+"]", "must be an id such as traveler_1")
-		}
+	checkTravelerIDs(p, "add_item", in.AddItem.TravelerIDs)
+	for i, room := range in.AddItem.Rooms {
+		checkTravelerIDs(p, "add_item.rooms["+strconv.Itoa(i)+"]", room.TravelerIDs)
+	}
+	switch rooms := len(in.AddItem.Rooms); {
+	case rooms == 1:
+		p.Add("add_item.rooms", "is for 2 to 8 rooms; add a single one with add_item.trip_item_token")
+	case rooms > 0 && (in.token() != "" || len(in.AddItem.TravelerIDs) > 0):
+		p.Add("add_item.rooms", "replaces trip_item_token and traveler_ids; give the item one way")
+	case in.token() == "" && len(in.AddItem.TravelerIDs) > 0:
+		p.Add("add_item.trip_item_token", "is required")
 	}
 	if in.Upsert != nil {
 		t.checkPeople(p, *in.Upsert)
@@ -76,6 +86,21 @@ func (t trips) checkTrip(in TripInput, p *toolbus.Problems) {
 	if in.Upsert != nil && in.CopyFrom != "" {
 		p.Add("copy_travelers_from", "and upsert_travelers both replace the travelers; give one of them")
 	}
+}
+
+func checkTravelerIDs(p *toolbus.Problems, path string, ids []string) {
+	for i, id := range ids {
+		if travelerIndex(id) < 0 {
+			p.Add(path+".traveler_ids["+strconv.Itoa(i)+"]", "must be an id such as traveler_1")
+		}
+	}
+}
+
+func travelerIndexes(ids []string) (indexes []int) {
+	for _, id := range ids {
+		indexes = append(indexes, travelerIndex(id))
+	}
+	return indexes
 }
 
 // travelerIndex is negative for what is no traveler's id.
@@ -103,7 +128,7 @@ func (t trips) trip(ctx context.Context, call *toolbus.Call, in TripInput) (resu
 		return result, err
 	}
 	result.TripView = projections.ViewTrip(id, current.State, latest.State, t.Pricing.Currency, t.Now())
-	result.Closing = t.Close(nextForTrip(result.TripView, latest.State))
+	result.Closing = t.Close(t.nextForTrip(result.TripView, current.State, latest.State))
 	if cancelled {
 		result.Notice = "This edit cancelled the unpaid booking, and its payment link no longer works. Book again for a new one."
 	}
@@ -157,26 +182,32 @@ func (t trips) resolve(ctx context.Context, call *toolbus.Call, in TripInput) (t
 			return edit, refusal.Invalid("copy_travelers_from", "that trip has no travelers; use upsert_travelers")
 		}
 	}
-	if in.token() == "" {
-		return edit, nil
-	}
-	offer, extra, err := t.Offers.Get(ctx, call.Caller.User, in.token())
-	edit.Add = &trip.Addition{Token: in.token(), Offer: offer, Extra: extra}
-	if len(in.AddItem.TravelerIDs) > 0 {
-		edit.Add.Travelers = travel.Assignment{nil}
-		for _, id := range in.AddItem.TravelerIDs {
-			edit.Add.Travelers[0] = append(edit.Add.Travelers[0], travelerIndex(id))
-		}
-	}
+	var err error
+	edit.Add, err = t.addition(ctx, call.Caller.User, in)
 	return edit, err
 }
 
-func nextForTrip(view projections.TripView, latest booking.Booking) string {
-	switch {
-	case latest.Unpaid() || latest.LocksTrip():
-		return "See the booking with book: status.booking_id."
-	case len(view.Missing) > 0:
-		return "Supply what missing lists, then book."
+// addition is nil if the call adds nothing.
+func (t trips) addition(ctx context.Context, user string, in TripInput) (*trip.Addition, error) {
+	var tokens []string
+	for _, room := range in.AddItem.Rooms {
+		tokens = append(tokens, room.Token)
 	}
-	return "When the traveler agrees to the total, call book: create.trip_id."
+	if tokens != nil {
+		offer, rooms, err := t.Offers.Rooms(ctx, user, tokens)
+		add := &trip.Addition{Offer: offer, Travelers: make(travel.Assignment, len(rooms))}
+		for i, room := range rooms {
+			add.Travelers[room] = travelerIndexes(in.AddItem.Rooms[i].TravelerIDs)
+		}
+		return add, err
+	}
+	if in.token() == "" {
+		return nil, nil
+	}
+	offer, extra, err := t.Offers.Get(ctx, user, in.token())
+	add := &trip.Addition{Token: in.token(), Offer: offer, Extra: extra}
+	if len(in.AddItem.TravelerIDs) > 0 {
+		add.Travelers = travel.Assignment{travelerIndexes(in.AddItem.TravelerIDs)}
+	}
+	return add, err
 }
