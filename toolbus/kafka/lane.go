@@ -12,11 +12,6 @@ const (
 	laneLength      = 1024
 	maxRequestBytes = 1_000_000 // just under a broker's default message.max.bytes
 
-	// A request costs far more than a record in it. So after a request that had busyParcels or more,
-	// the next gathers for linger. A lone caller never waits.
-	busyParcels = 3
-	linger      = 2 * time.Millisecond
-
 	produceVersion     = 7 // Kafka 2.1 and later
 	recordBatchVersion = 2
 	noProducerID       = -1
@@ -37,7 +32,7 @@ type lane struct {
 }
 
 func (l *lane) run() {
-	for busy := false; ; {
+	for {
 		var waiting []*queuedParcel
 		select {
 		case first := <-l.queue:
@@ -45,14 +40,10 @@ func (l *lane) run() {
 		case <-l.closed.Done():
 			return
 		}
-		if busy {
-			time.Sleep(linger)
-		}
 		for range len(l.queue) {
 			waiting = append(waiting, <-l.queue)
 		}
 		l.turn.Add(1)
-		busy = len(waiting) >= busyParcels
 		for len(waiting) > 0 {
 			n := fitting(waiting, maxRequestBytes, func(p *queuedParcel) int { return p.bytes })
 			l.write(waiting[:n])

@@ -41,8 +41,8 @@ type parcel struct {
 }
 
 // producer writes at least once, acknowledged by all in-sync replicas. It stands in for sarama's
-// own, which refuses everything for ten seconds after an outage, keeps goroutines for each topic
-// that a caller ever named, and can only batch by delaying a lone caller too.
+// own, which refuses everything for ten seconds after an outage, and keeps goroutines for each topic
+// that a caller ever named.
 type producer struct {
 	client sarama.Client
 	turn   atomic.Uint32 // moves with each request, so that keyless records share a batch
