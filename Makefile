@@ -28,6 +28,7 @@ lint: $(GOLANGCI_LINT) test-tools
 
 docs: ## The generated pages.
 	go test ./internal/engine ./cmd/waybill -run Reference -update
+	go run ./cmd/waybill tools check --update
 
 dist: ## An archive in dist/ for each of PLATFORMS, such as "linux/arm64 darwin/arm64".
 	for platform in $(PLATFORMS); do \

@@ -47,6 +47,12 @@ func (s Streams) indexRows(ctx context.Context, events []eventlog.Event) (rows [
 					rows = append(rows, sqldb.SQL(`INSERT INTO spent_searches (search) VALUES ($1) ON CONFLICT DO NOTHING`, item.Offer.Exclusive))
 				}
 			}
+		} else if id, ok := s.Approvals.IDOf(e.Stream); ok {
+			a, err := s.Approvals.LoadAtLeast(ctx, id, e.Revision)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, approvalRow(id, a))
 		}
 	}
 	return rows, nil

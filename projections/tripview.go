@@ -12,15 +12,16 @@ import (
 
 // TripView is a trip as an agent sees it.
 type TripView struct {
-	TripID    string         `json:"trip_id"`
-	Version   int            `json:"version"`
-	Items     []CartItem     `json:"items"`
-	Travelers []TravelerView `json:"travelers"`
-	Contact   travel.Contact `json:"contact,omitzero"`
-	Total     string         `json:"total"`
-	Currency  string         `json:"currency"`
-	Missing   []string       `json:"missing" doc:"What must be supplied or mended before booking."`
-	Booking   BookingRef     `json:"booking,omitzero"`
+	TripID      string         `json:"trip_id"`
+	Version     int            `json:"version"`
+	Items       []CartItem     `json:"items"`
+	Travelers   []TravelerView `json:"travelers"`
+	Contact     travel.Contact `json:"contact,omitzero"`
+	Total       string         `json:"total"`
+	Currency    string         `json:"currency"`
+	Missing     []string       `json:"missing" doc:"What must be supplied or mended before booking."`
+	PaymentType string         `json:"payment_type,omitempty"`
+	Booking     BookingRef     `json:"booking,omitzero"`
 }
 
 // CartItem is a flight, a stay, a bag or a seat.
@@ -74,7 +75,7 @@ func ViewTrip(id string, t trip.Trip, latest booking.Booking, currency string, n
 		total = money.Money{Currency: currency}
 	}
 	view := TripView{
-		TripID: id, Version: t.Version, Contact: t.People.Contact, Total: total.Decimal(), Currency: total.Currency,
+		TripID: id, Version: t.Version, Contact: t.People.Contact, Total: total.Decimal(), Currency: total.Currency, PaymentType: t.PaymentType,
 		Booking: BookingRef{latest.ID, latest.Status, latest.Reference()},
 	}
 	open := !latest.Unpaid() && !latest.LocksTrip()

@@ -1,6 +1,9 @@
 package toolbus
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Caller is the identity in a verified token.
 type Caller struct {
@@ -13,6 +16,10 @@ type Caller struct {
 type Call struct {
 	ID, ConversationID string
 	Caller             Caller
+	// Token is the verified bearer token. It must reach no log, error or result.
+	Token string
+	// TraceParent is the W3C trace context to pass on, or empty.
+	TraceParent string
 
 	// Key is idempotency_key in the arguments, else the header's, else the call id.
 	Key string
@@ -24,8 +31,9 @@ type Call struct {
 	// OnWait is the pipeline's side of StartWaiting. It may be nil.
 	OnWait func() error
 
-	replayed    atomic.Bool
-	emptyReason atomic.Value
+	supplierTime atomic.Int64
+	replayed     atomic.Bool
+	emptyReason  atomic.Value
 }
 
 // MarkReplayed says that the key had been used, and that this call had no effect of its own.
@@ -42,6 +50,12 @@ func (c *Call) EmptyReason() string {
 	reason, _ := c.emptyReason.Load().(string)
 	return reason
 }
+
+// TimeSupplier counts the time since start as spent waiting for an outside service. Defer it.
+func (c *Call) TimeSupplier(start time.Time) { c.supplierTime.Add(int64(time.Since(start))) }
+
+// SupplierTime is the sum of what TimeSupplier counted.
+func (c *Call) SupplierTime() time.Duration { return time.Duration(c.supplierTime.Load()) }
 
 // StartWaiting moves the call from its tool's bound on running calls to the larger bound for
 // status waits. It returns an OVERLOADED *Error when that is full.

@@ -55,8 +55,23 @@ type Result struct {
 
 // Meta describes how a result came about.
 type Meta struct {
-	Replayed bool `json:"replayed,omitempty"`
+	Replayed   bool   `json:"replayed,omitempty"`
+	Deprecated bool   `json:"deprecated,omitempty"`
+	ReplacedBy string `json:"replaced_by,omitempty"`
 }
+
+// Pending is what a tool returns, as its error, when it did nothing because a person must approve
+// first. It is the result of a call with StatusPendingApproval.
+type Pending struct {
+	ApprovalID string          `json:"approval_id"`
+	Draft      json.RawMessage `json:"draft"`
+	// URL is the owner's page. It is no credential: they sign in there.
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at"`
+	Next      string    `json:"next"`
+}
+
+func (*Pending) Error() string { return string(StatusPendingApproval) }
 
 // Failure is the result that carries err.
 func Failure(callID string, err *Error) Result {

@@ -28,6 +28,8 @@ const (
 	CodeTravelersMismatch        Code = "TRAVELERS_MISMATCH"
 	CodeHotelNameLowConfidence   Code = "HOTEL_NAME_LOW_CONFIDENCE"
 	CodeDestinationLowConfidence Code = "DESTINATION_LOW_CONFIDENCE"
+	CodeEndpointRefused          Code = "ENDPOINT_REFUSED"
+	CodeOutcomeUnknown           Code = "OUTCOME_UNKNOWN"
 	CodeRateLimited              Code = "RATE_LIMITED"
 	CodeCallerGone               Code = "CALLER_GONE"
 	CodeInternal                 Code = "INTERNAL"
@@ -55,6 +57,8 @@ var httpStatuses = map[Code]int{
 	CodeTravelersMismatch:        http.StatusUnprocessableEntity,
 	CodeHotelNameLowConfidence:   http.StatusUnprocessableEntity,
 	CodeDestinationLowConfidence: http.StatusUnprocessableEntity,
+	CodeEndpointRefused:          http.StatusUnprocessableEntity,
+	CodeOutcomeUnknown:           http.StatusBadGateway,
 	CodeRateLimited:              http.StatusTooManyRequests,
 	CodeCallerGone:               statusClientClosedRequest,
 	CodeInternal:                 http.StatusInternalServerError,

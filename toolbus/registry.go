@@ -1,6 +1,8 @@
 package toolbus
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
@@ -33,12 +35,18 @@ func NewRegistry(handlers ...Handler) (*Registry, error) {
 		if err := r.admit(h); err != nil {
 			faults = append(faults, fmt.Errorf("tool %q: %w", h.Spec.Name, err))
 		}
+		h.Spec.Version = versionOf(h.Spec)
 		r.byName[h.Spec.Name] = h
 	}
 	if faults != nil {
 		return nil, errors.Join(faults...)
 	}
 	return r, nil
+}
+
+func versionOf(s Spec) string {
+	sum := sha256.Sum256(slices.Concat([]byte(s.Description), s.InputSchema, s.OutputSchema))
+	return hex.EncodeToString(sum[:4])
 }
 
 func (r *Registry) admit(h *Handler) error {
@@ -91,7 +99,13 @@ func (r *Registry) Specs() []Spec {
 
 // For lists the caller's tools: those of one domain, or all if domain is empty.
 func (r *Registry) For(caller Caller, domain string) []Spec {
-	return slices.DeleteFunc(r.Specs(), func(s Spec) bool { return !s.VisibleTo(caller, domain) })
+	specs := []Spec{}
+	for i := range r.handlers {
+		if spec := &r.handlers[i].Spec; spec.VisibleTo(caller, domain) {
+			specs = append(specs, *spec)
+		}
+	}
+	return specs
 }
 
 // Names lists the tools' names.

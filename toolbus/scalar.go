@@ -74,7 +74,7 @@ func (s *Schema) scalar(n *node) (canonical []byte, repaired bool, problem strin
 	if err != nil || !jsonNumber.MatchString(text) {
 		return nil, false, "must be a number, not " + n.describe()
 	}
-	return s.number(value, strconv.AppendFloat(nil, value, 'g', -1, 64), n)
+	return s.number(value, strconv.AppendFloat(nil, value, 'f', -1, 64), n)
 }
 
 func (s *Schema) number(value float64, canonical []byte, n *node) ([]byte, bool, string) {

@@ -34,6 +34,8 @@ type Schema struct {
 	Min, Max    *float64
 	Items       *Schema
 	Properties  []Property // in the order of declaration
+	// Rules are what the tool enforces beyond this subset. They are told in the description.
+	Rules []string
 }
 
 // Property is a field of an object.
@@ -78,6 +80,9 @@ func (s *Schema) MarshalJSON() ([]byte, error) {
 		wire.Format = s.Format
 	} else if form := formats[s.Format].form; !strings.Contains(s.Description, form) {
 		wire.Description = strings.TrimSpace(s.Description + " Format: " + form + ".")
+	}
+	if len(s.Rules) > 0 {
+		wire.Description = strings.TrimSpace(wire.Description + " (" + strings.Join(s.Rules, "; ") + ")")
 	}
 	switch s.Type {
 	case typeString:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -46,6 +47,8 @@ type Tool[In, Out any] struct {
 	SideEffects SideEffects
 	Timeout     time.Duration
 	Cost        int // credits
+	// Keywords are other words for what the tool does, by which a Finder also finds it.
+	Keywords string
 }
 
 // Spec is what callers are told about a tool.
@@ -60,12 +63,25 @@ type Spec struct {
 	Cost         int             `json:"cost"`
 	InputSchema  json.RawMessage `json:"input_schema"`
 	OutputSchema json.RawMessage `json:"output_schema"`
+	// Approval means that a person must approve each call, or have made it automatic.
+	Approval   bool   `json:"approval,omitempty"`
+	Deprecated bool   `json:"deprecated,omitempty"`
+	ReplacedBy string `json:"replaced_by,omitempty"`
+	// Version changes whenever the description or a schema does. NewRegistry sets it.
+	Version  string `json:"version"`
+	Keywords string `json:"-"`
 	// Offered, if set, hides the tool while it returns false, as while its data is missing. It must be cheap.
 	Offered func() bool `json:"-"`
 }
 
 // Timeout is how long a call may run.
 func (s *Spec) Timeout() time.Duration { return time.Duration(s.TimeoutMS) * time.Millisecond }
+
+// Summary is the first sentence of the description.
+func (s *Spec) Summary() string {
+	first, _, _ := strings.Cut(s.Description, ". ")
+	return strings.TrimSuffix(first, ".") + "."
+}
 
 // VisibleTo reports whether the tool exists for this caller, who may have narrowed its tools to
 // one domain. Listing and execution both go by it.
@@ -83,6 +99,8 @@ type Run func(ctx context.Context, call *Call) (json.RawMessage, error)
 type Handler struct {
 	Spec          Spec
 	Input, Output *Schema
+	// Keeps are the paths in a result whose types Output cannot state.
+	Keeps []string
 	// Prepare applies the tool's own rules to canonical arguments. Values that Input refused are
 	// missing from them, and then the Run is not used.
 	Prepare func(arguments []byte, p *Problems) (Run, error)
@@ -95,7 +113,7 @@ type Handler struct {
 func Bind[In, Out any](t Tool[In, Out], check func(in In, p *Problems), run func(ctx context.Context, call *Call, in In) (Out, error)) Handler {
 	h := Handler{Spec: Spec{
 		Name: t.Name, Description: t.Description, Domain: t.Domain, Roles: t.Roles, Channels: t.Channels,
-		SideEffects: t.SideEffects, TimeoutMS: t.Timeout.Milliseconds(), Cost: t.Cost,
+		SideEffects: t.SideEffects, TimeoutMS: t.Timeout.Milliseconds(), Cost: t.Cost, Keywords: t.Keywords,
 	}}
 	h.err = h.deriveSchemas(reflect.TypeFor[In](), reflect.TypeFor[Out]())
 	h.Prepare = func(arguments []byte, p *Problems) (Run, error) {
@@ -132,6 +150,12 @@ func (h *Handler) deriveSchemas(in, out reflect.Type) (err error) {
 	if h.Input.Type != typeObject || h.Output.Type != typeObject {
 		return errors.New("input and output must be structs")
 	}
+	return h.Complete()
+}
+
+// Complete adds the fields that every tool takes to Input, and publishes both schemas in Spec.
+// Bind does this; a Handler that is built by hand needs it once.
+func (h *Handler) Complete() (err error) {
 	if h.Spec.SideEffects != Read {
 		err = h.Input.add(Property{Name: fieldKey, Schema: &Schema{
 			Type: typeString, Format: formatID,

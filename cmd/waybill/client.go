@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -71,10 +70,7 @@ func (c callCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	out := json.NewEncoder(os.Stdout)
-	out.SetEscapeHTML(false)
-	out.SetIndent("", "  ")
-	if err := out.Encode(result); err != nil || result.Status == toolbus.StatusOK {
+	if err := printJSON(os.Stdout, result); err != nil || result.Status == toolbus.StatusOK {
 		return err
 	}
 	return errReported

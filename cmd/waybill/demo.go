@@ -26,7 +26,7 @@ type demoCommand struct{}
 // Run takes no setting from the environment, which may point at production.
 func (demoCommand) Run(ctx context.Context) (err error) {
 	dev := devCommand{settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
-	dev.Role, dev.AuthAudience, dev.TraceRetention = roleAll, "waybill", days(time.Hour)
+	dev.Role, dev.AuthAudience, dev.ApprovalTTL, dev.TraceRetention = roleAll, "waybill", time.Hour, days(time.Hour)
 	if dev.Data, err = os.MkdirTemp("", "waybill-demo-"); err != nil {
 		return err
 	}

@@ -71,8 +71,7 @@ func (c *devCommand) start(ctx context.Context, s *server) (config engine.Config
 		return config, err
 	}
 	s.undo.add(world.Close)
-	config.Providers = engine.Providers{Flights: world.Flights(), Hotels: world.Hotels(), Payments: world.Payments()}
-	useSandboxForSearch(&config, world)
+	useSandbox(&config, world)
 	e, err := s.startEngine(ctx, c.settings, config)
 	if err != nil {
 		return config, err
@@ -81,6 +80,11 @@ func (c *devCommand) start(ctx context.Context, s *server) (config engine.Config
 	world.Mount(e.Mux)
 	s.serve(e.Mux)
 	return config, nil
+}
+
+func useSandbox(config *engine.Config, world *sandbox.World) {
+	config.Providers = engine.Providers{Flights: world.Flights(), Hotels: world.Hotels(), Payments: world.Payments()}
+	useSandboxForSearch(config, world)
 }
 
 func (c devCommand) token(user string) (string, error) {

@@ -36,13 +36,19 @@ func (c migrateCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	to, err := storageFlags{clusterStores: c.clusterStores}.openStores(ctx, &undo)
+	if err := source.checkEventsHome(ctx, from); err != nil {
+		return err
+	}
+	target := storageFlags{clusterStores: c.clusterStores}
+	to, err := target.openStores(ctx, &undo)
 	if err != nil {
 		return err
 	}
 	bar := newProgress("Copying and verifying")
 	summary, err := copydata.Copy(ctx, copydata.Stores{DB: from.DB, Log: from.Log}, copydata.Stores{DB: to.DB, Log: to.Log}, bar.show)
-	bar.end()
+	if bar.end(); err == nil {
+		err = target.checkEventsHome(ctx, to)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,29 @@
 package main
 
-import "github.com/waybill/waybill/internal/engine"
+import (
+	"errors"
+	"time"
 
-type productCommands struct{}
+	"github.com/waybill/waybill/internal/engine"
+)
 
-type productFlags struct{}
+type productCommands struct {
+	Tools toolsCommand `cmd:"" group:"Review" help:"List, export, check and draft tools."`
+}
 
-func (settings) configureProduct(*engine.Config) error { return nil }
+type toolsFlag struct {
+	Tools string `placeholder:"DIR" help:"A folder of endpoint tools, one YAML file each."`
+}
+
+type productFlags struct {
+	toolsFlag
+	ApprovalTTL time.Duration `name:"approval-ttl" default:"1h" help:"How long an approval can be given and then used."`
+}
+
+func (f productFlags) configureProduct(c *engine.Config) error {
+	c.Product = engine.ProductConfig{ToolsDir: f.Tools, ApprovalTTL: f.ApprovalTTL}
+	if f.ApprovalTTL < time.Second {
+		return errors.New("--approval-ttl must be at least 1s")
+	}
+	return nil
+}

@@ -61,6 +61,7 @@ type Booking struct {
 	OpenedAt, UpdatedAt time.Time
 	Items               []Item
 	Party               Party
+	Method              payment.Method
 	// Earlier are bookings of the same trip whose checkouts must close before this one's opens.
 	Earlier []string
 
@@ -146,6 +147,8 @@ type Checkout struct {
 	// Attempt numbers the requests, each of which has its own idempotency key.
 	Attempt     int
 	RequestedAt time.Time
+	// SavedCard means that it has no page, and is charged by us.
+	SavedCard bool
 	// Refused means that the latest request made nothing.
 	Refused bool
 }

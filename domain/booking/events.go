@@ -39,11 +39,12 @@ func appended[T any](list []T, value T) []T { return append(slices.Clip(list), v
 
 // Opened starts a booking, in status pricing, with a copy of the trip.
 type Opened struct {
-	ID      string   `json:"booking_id"`
-	TripID  string   `json:"trip_id"`
-	Lines   []Line   `json:"lines"`
-	Earlier []string `json:"earlier,omitempty"`
-	Party   Party    `json:"-"`
+	ID      string         `json:"booking_id"`
+	TripID  string         `json:"trip_id"`
+	Lines   []Line         `json:"lines"`
+	Earlier []string       `json:"earlier,omitempty"`
+	Method  payment.Method `json:"method,omitzero"`
+	Party   Party          `json:"-"`
 }
 
 // Personal points at the travelers and the buyer.
@@ -51,6 +52,7 @@ func (e *Opened) Personal() any { return &e.Party }
 
 func (e *Opened) evolve(b *Booking) {
 	b.ID, b.TripID, b.Party, b.Earlier, b.Status, b.OpenedAt = e.ID, e.TripID, e.Party, e.Earlier, Pricing, b.UpdatedAt
+	b.Method = e.Method
 	b.Items = make([]Item, len(e.Lines))
 	for i, line := range e.Lines {
 		b.Items[i] = Item{Line: line, Status: Pending}
@@ -72,11 +74,12 @@ func (e *Quoted) evolve(b *Booking) {
 
 // CheckoutRequested fixes a request for a payment page before it is sent.
 type CheckoutRequested struct {
-	Attempt int `json:"attempt"`
+	Attempt   int  `json:"attempt"`
+	SavedCard bool `json:"saved_card,omitempty"`
 }
 
 func (e *CheckoutRequested) evolve(b *Booking) {
-	b.Checkout = Checkout{Attempt: e.Attempt, RequestedAt: b.UpdatedAt}
+	b.Checkout, b.Payment = Checkout{Attempt: e.Attempt, SavedCard: e.SavedCard, RequestedAt: b.UpdatedAt}, payment.Payment{}
 }
 
 // CheckoutOpened is the payment page.

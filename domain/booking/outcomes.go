@@ -93,7 +93,9 @@ func (d *Decision) Priced(offers []travel.Offer, ttl time.Duration) {
 		deadline = earlier(deadline, offer.PayBy())
 	}
 	// The processor gives the time of a payment in whole seconds.
-	d.record(&Quoted{offers, deadline.Truncate(time.Second).UTC()}, &CheckoutRequested{1})
+	d.emit(&Quoted{offers, deadline.Truncate(time.Second).UTC()})
+	// Any other total than the approved one goes to the traveler, on a page.
+	d.record(&CheckoutRequested{Attempt: 1, SavedCard: d.Method.SavedCard != "" && d.Total() == d.Method.Approved})
 }
 
 // QuoteFailed takes the fault of the item, if any, that could not be priced.
@@ -128,8 +130,8 @@ func (d *Decision) CheckoutFailed(attempt int, fault Fault, keySpent bool) {
 	switch {
 	case d.Status != Pricing:
 		d.settle()
-	case keySpent && attempt < maxCheckoutTries:
-		d.record(&CheckoutRequested{attempt + 1})
+	case keySpent && attempt < maxCheckoutTries, d.Checkout.SavedCard:
+		d.record(&CheckoutRequested{Attempt: attempt + 1})
 	default:
 		d.record(&StatusChanged{Failed, fault.Reason})
 	}

@@ -13,6 +13,9 @@ func (d *Decision) settle() {
 	if d.Status == "" {
 		return
 	}
+	if closed := d.Payment.State == payment.Expired || d.Payment.State == payment.Released; closed && d.Status == Pricing {
+		d.emit(&CheckoutRequested{Attempt: d.Checkout.Attempt + 1}) // the saved card did not do: fall back to a page
+	}
 	for {
 		d.failUnreachableItems()
 		status, reason := d.derivedStatus()
@@ -47,9 +50,9 @@ func (d *Decision) failUnreachableItems() {
 // derivedStatus is the next status on the way to the one that the facts call for.
 func (b Booking) derivedStatus() (Status, string) {
 	switch {
-	case b.Status == Pricing && b.Checkout.ID != "":
+	case b.Status == Pricing && b.Checkout.ID != "" && !b.Checkout.SavedCard:
 		return AwaitingPayment, ""
-	case b.Status == AwaitingPayment && b.Payment.State != payment.Open:
+	case b.Unpaid() && b.Checkout.ID != "" && b.Payment.State != payment.Open:
 		return b.statusOnPayment()
 	// The outcome is announced once the money matches it: captured or released.
 	case b.Paid && b.itemsSettled() && b.Payment.State != payment.Held:

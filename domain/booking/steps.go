@@ -16,6 +16,7 @@ type StepKind string
 const (
 	Quote        StepKind = "quote"
 	OpenCheckout StepKind = "open_checkout"
+	ChargeCard   StepKind = "charge_card"
 	ReadPayment  StepKind = "read_payment"
 	Expire       StepKind = "expire"
 	Release      StepKind = "release"
@@ -83,6 +84,8 @@ func (b Booking) agenda() (list []wanted) {
 		want(Quote, "", atOnce)
 	case b.Checkout.unresolved(): // also after a cancellation, to find the page and close it
 		want(OpenCheckout, "", atOnce)
+	case b.Payment.State == payment.Open && b.Status == Pricing && b.setback(Task{Kind: ChargeCard}).Count < maxPricingTries:
+		want(ChargeCard, "", atOnce)
 	case b.Payment.State == payment.Open && b.Status == AwaitingPayment:
 		want(Expire, "", b.Deadline)
 	case b.Payment.State == payment.Open:

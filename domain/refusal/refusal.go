@@ -10,6 +10,7 @@ type Code string
 const (
 	InvalidArguments  Code = "INVALID_ARGUMENTS"
 	TooLarge          Code = "TOO_LARGE"
+	Forbidden         Code = "FORBIDDEN"
 	NotFound          Code = "NOT_FOUND"
 	KeyReused         Code = "IDEMPOTENCY_KEY_REUSED"
 	VersionConflict   Code = "VERSION_CONFLICT"

@@ -20,10 +20,11 @@ const (
 // Edit is any mix of changes. They apply in the order of the fields, together or not at all.
 type Edit struct {
 	// Version, if set, must be the trip's.
-	Version *int
-	Remove  string
-	People  *travel.People
-	Add     *Addition
+	Version     *int
+	Remove      string
+	People      *travel.People
+	Add         *Addition
+	PaymentType string
 }
 
 // Addition is an offer to put in the cart, or an extra for the flight with that offer.
@@ -54,7 +55,9 @@ func (t Trip) Edit(edit Edit, now time.Time) (*Edited, error) {
 			return nil, err
 		}
 	}
-	return t.changesTo(draft), nil
+	edited := t.changesTo(draft)
+	edited.PaymentType = edit.PaymentType
+	return edited, nil
 }
 
 func (t Trip) changesTo(draft Trip) *Edited {

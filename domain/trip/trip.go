@@ -3,14 +3,19 @@
 package trip
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain/money"
+	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/domain/travel"
 )
+
+// SavedCard is the payment type that needs no page.
+const SavedCard = "saved_card"
 
 // Trip is the state of one cart.
 type Trip struct {
@@ -19,6 +24,8 @@ type Trip struct {
 	Version int
 	Items   []Item
 	People  travel.People
+	// PaymentType is SavedCard, or anything else for a payment page.
+	PaymentType string
 	// Claim is the latest booking made from the trip, live or not.
 	Claim *Claim
 	// lastItem numbers items, so that an id is never used twice.
@@ -46,6 +53,7 @@ type Claim struct {
 	People    travel.People
 	Buyer     travel.Contact
 	At        time.Time
+	Method    payment.Method
 	// Earlier are the trip's earlier bookings that had not settled then.
 	Earlier []string
 }
@@ -61,6 +69,8 @@ type Edited struct {
 	Removed string `json:"removed,omitempty"`
 	// Put are items that are new, or replace those with their ids.
 	Put []Item `json:"put,omitempty"`
+	// PaymentType replaces the trip's when it is set.
+	PaymentType string `json:"payment_type,omitempty"`
 	// People replace the trip's when SetsPeople.
 	SetsPeople bool          `json:"sets_people,omitempty"`
 	People     travel.People `json:"-"`
@@ -75,6 +85,7 @@ type Repriced struct {
 type Claimed struct {
 	BookingID string         `json:"booking_id"`
 	Earlier   []string       `json:"earlier,omitempty"`
+	Method    payment.Method `json:"method,omitzero"`
 	Buyer     travel.Contact `json:"-"`
 }
 
@@ -98,7 +109,7 @@ func Evolve(t Trip, e Event, at time.Time) Trip {
 }
 
 func (e *Edited) evolve(t *Trip) {
-	t.Version++
+	t.Version, t.PaymentType = t.Version+1, cmp.Or(e.PaymentType, t.PaymentType)
 	t.remove(e.Removed)
 	for _, item := range e.Put {
 		t.put(item)
@@ -115,7 +126,7 @@ func (e *Repriced) evolve(t *Trip) {
 }
 
 func (e *Claimed) evolve(t *Trip) {
-	t.Claim = &Claim{BookingID: e.BookingID, Items: t.Items, People: t.People, Buyer: e.Buyer, At: t.UpdatedAt, Earlier: e.Earlier}
+	t.Claim = &Claim{BookingID: e.BookingID, Items: t.Items, People: t.People, Buyer: e.Buyer, At: t.UpdatedAt, Method: e.Method, Earlier: e.Earlier}
 }
 
 func (*Noted) evolve(*Trip) {}

@@ -101,6 +101,7 @@ type Engine struct {
 
 	// What the features add. Routes are a gateway's; runners, jobs and chores a worker's.
 	tools   []toolbus.Handler
+	domains map[string]string
 	routes  []func(*http.ServeMux)
 	runners []*projections.Runner
 	jobs    []func(context.Context)
@@ -117,7 +118,7 @@ func Assemble(config Config) (*Engine, error) {
 	if !config.Storage.Alone {
 		e.node = eventlog.NewID()
 	}
-	for _, add := range []func() error{e.addBookings, e.addSearch, e.addProduct, e.addMonitoring} {
+	for _, add := range []func() error{e.addBookings, e.addSearch, e.addMonitoring, e.addProduct} {
 		if err := add(); err != nil {
 			return nil, err
 		}
@@ -148,7 +149,7 @@ func Start(ctx context.Context, config Config) (*Engine, error) {
 	e.registerMetrics()
 	routes := gateway.Config{
 		Bus: config.Bus.Calls, Registry: e.Registry, Verifier: config.Verifier, Metrics: config.Metrics,
-		Ready: e.ready, PublicURL: config.PublicURL, Version: config.Version, Log: config.Log,
+		Ready: e.ready, Domains: e.domains, PublicURL: config.PublicURL, Version: config.Version, Log: config.Log,
 	}
 	if e.Mux = gateway.Health(routes); config.Bus.Calls != nil {
 		e.Mux = gateway.New(routes)

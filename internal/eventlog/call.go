@@ -12,6 +12,8 @@ type Call struct {
 	ID           string    `json:"call_id"`
 	At           time.Time `json:"at"`
 	Tool         string    `json:"tool"`
+	ToolVersion  string    `json:"tool_version,omitempty"` // empty when the caller has no such tool
+	Deprecated   bool      `json:"deprecated,omitempty"`
 	User         string    `json:"user,omitempty"` // empty when the token was refused
 	Roles        []string  `json:"roles,omitempty"`
 	Channel      string    `json:"channel,omitempty"`
@@ -27,8 +29,9 @@ type Call struct {
 	Replayed    bool     `json:"replayed,omitempty"`
 	Credits     int      `json:"credits,omitempty"`
 
-	QueueMicros  int64 `json:"queue_us"`
-	WorkerMicros int64 `json:"worker_us"`
+	QueueMicros    int64 `json:"queue_us"`
+	WorkerMicros   int64 `json:"worker_us"`
+	SupplierMicros int64 `json:"supplier_us,omitempty"` // part of the worker's
 
 	// Content is stored sealed under the user's key, and not at all without a user.
 	Content CallContent `json:"-"`

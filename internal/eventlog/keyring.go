@@ -24,7 +24,7 @@ const (
 	KeySize    = 32
 	keyIDSize  = 8
 	cachedKeys = 8192
-	// nobody owns the key whose only use is to show a wrong master key at start.
+	// nobody owns the key that shows a wrong master key at start, and gives the installation its secrets.
 	nobody = ""
 )
 
@@ -71,6 +71,15 @@ func (k *Keyring) For(ctx context.Context, user string) (*Key, error) {
 	key := newKey(secret)
 	k.cache.Add(user, key)
 	return key, nil
+}
+
+// Secret is 256 bits that belong to the installation and to one purpose.
+func (k *Keyring) Secret(ctx context.Context, purpose string) (string, error) {
+	key, err := k.For(ctx, nobody)
+	if err != nil {
+		return "", err
+	}
+	return key.Hash(purpose, "1") + key.Hash(purpose, "2"), nil
 }
 
 func (k *Keyring) stored(ctx context.Context, user string) (wrapped []byte, err error) {

@@ -25,11 +25,13 @@ type Verifier interface {
 
 // Config needs Bus, Registry and Verifier. The rest is optional.
 type Config struct {
-	Bus       toolbus.Transport
-	Registry  *toolbus.Registry
-	Verifier  Verifier
-	Metrics   prometheus.Gatherer
-	Ready     func(context.Context) error
+	Bus      toolbus.Transport
+	Registry *toolbus.Registry
+	Verifier Verifier
+	Metrics  prometheus.Gatherer
+	Ready    func(context.Context) error
+	// Domains describe those of the product.
+	Domains   map[string]string
 	PublicURL string
 	Version   string
 	Log       *slog.Logger
@@ -50,6 +52,8 @@ func New(config Config) *http.ServeMux {
 	}
 	route(http.MethodPost, "/v1/tools/{name}", g.callTool)
 	route(http.MethodGet, "/v1/tools", g.listTools)
+	route(http.MethodGet, "/v1/domains", g.listDomains)
+	route(http.MethodPost, "/v1/guard", g.guardReply)
 	mux.HandleFunc("/v1/", unknownPath)
 	mux.Handle("/mcp", g.mcpHandler())
 	mux.HandleFunc("GET /openapi.json", g.serveOpenAPI)
@@ -94,6 +98,8 @@ func (g *gateway) index(w http.ResponseWriter, _ *http.Request) {
 		"endpoints": map[string]string{
 			"GET /v1/tools":         "Your tools and their schemas. Needs Authorization: Bearer.",
 			"POST /v1/tools/{name}": "Call a tool, with its arguments as the body. Needs Authorization: Bearer.",
+			"GET /v1/domains":       "Your tools by domain, for a supervisor to route by. Needs Authorization: Bearer.",
+			"POST /v1/guard":        "A reply without tool names, ids and field names. Needs Authorization: Bearer.",
 			"POST /mcp":             "The same tools over MCP (streamable HTTP). Needs Authorization: Bearer.",
 			"GET /openapi.json":     "The OpenAPI document.",
 			"GET /healthz":          "Whether the process is up.",

@@ -89,6 +89,9 @@ func mcpResult(result toolbus.Result) (*mcp.CallToolResult, error) {
 	if result.Meta.Replayed {
 		out.Meta["waybill/replayed"] = true
 	}
+	if result.Meta.Deprecated {
+		out.Meta["waybill/deprecated"], out.Meta["waybill/replaced_by"] = true, result.Meta.ReplacedBy
+	}
 	text := []byte(result.Result)
 	if result.Status == toolbus.StatusOK {
 		out.StructuredContent = result.Result

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/waybill/waybill/toolbus"
 )
@@ -22,7 +21,7 @@ func (g *gateway) serveOpenAPI(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *gateway) openAPI(caller toolbus.Caller) object {
-	paths := object{"/v1/tools": object{"get": listOperation()}}
+	paths := object{"/v1/tools": object{"get": listOperation()}, "/v1/domains": object{"get": domainsOperation()}, "/v1/guard": object{"post": guardOperation()}}
 	for _, spec := range g.Registry.For(caller, "") {
 		paths["/v1/tools/"+spec.Name] = object{"post": callOperation(spec)}
 	}
@@ -50,13 +49,16 @@ func callOperation(spec toolbus.Spec) object {
 	if spec.SideEffects != toolbus.Read {
 		parameters = append(parameters, parameter("header", toolbus.HeaderIdempotencyKey, "Used when the arguments have no idempotency_key."))
 	}
-	summary, _, _ := strings.Cut(spec.Description, ". ")
 	success := record(
 		object{"call_id": typed("string"), "status": oneOf(toolbus.StatusOK), "result": spec.OutputSchema},
-		object{"meta": record(nil, object{"replayed": typed("boolean")})},
+		object{"meta": record(nil, object{"replayed": typed("boolean"), "deprecated": typed("boolean"), "replaced_by": typed("string")})},
 	)
+	if spec.SideEffects != toolbus.Read {
+		pending := record(object{"approval_id": typed("string"), "draft": typed("object"), "url": typed("string"), "expires_at": typed("string")}, nil)
+		success = object{"oneOf": []object{success, record(object{"call_id": typed("string"), "status": oneOf(toolbus.StatusPendingApproval), "result": pending}, nil)}}
+	}
 	return object{
-		"operationId": spec.Name, "tags": []string{spec.Domain}, "summary": summary, "description": spec.Description,
+		"operationId": spec.Name, "tags": []string{spec.Domain}, "summary": spec.Summary(), "description": spec.Description, "deprecated": spec.Deprecated,
 		"parameters":  parameters,
 		"requestBody": object{"required": true, "content": jsonContent(spec.InputSchema)},
 		"responses":   responses("The tool's result.", success),
@@ -73,6 +75,24 @@ func listOperation() object {
 		"operationId": "listTools", "summary": "List the caller's tools",
 		"parameters": []object{parameter("query", "domain", "Only the tools of this domain.")},
 		"responses":  responses("The tools.", record(object{"tools": listOf(tool)}, nil)),
+	}
+}
+
+func domainsOperation() object {
+	tool := record(object{"name": typed("string"), "summary": typed("string"), "side_effects": typed("string")}, nil)
+	domain := record(object{"name": typed("string"), "description": typed("string"), "tools": listOf(tool)}, nil)
+	return object{
+		"operationId": "listDomains", "summary": "List the caller's tools by domain",
+		"responses": responses("The domains.", record(object{"domains": listOf(domain)}, nil)),
+	}
+}
+
+func guardOperation() object {
+	finding := record(object{"kind": typed("string"), "text": typed("string")}, nil)
+	return object{
+		"operationId": "guardReply", "summary": "Take tool names, ids and field names out of a reply",
+		"requestBody": object{"required": true, "content": jsonContent(record(object{"text": typed("string")}, nil))},
+		"responses":   responses("The reply, and what was found.", record(object{"text": typed("string"), "found": listOf(finding)}, nil)),
 	}
 }
 

@@ -21,6 +21,9 @@ const (
 // Open returns the one checkout that the request's key makes. If that had to be looked up and
 // is no longer open, its URL is empty.
 func (c *Client) Open(ctx context.Context, request ports.CheckoutRequest) (payment.Checkout, error) {
+	if request.SavedCard != "" {
+		return c.openIntent(ctx, request)
+	}
 	params, err := checkoutParams(request)
 	if err != nil {
 		return payment.Checkout{}, err
@@ -75,7 +78,7 @@ func (c *Client) findCheckout(ctx context.Context, request ports.CheckoutRequest
 }
 
 // checkoutParams names no payment methods: Stripe then offers those that can hold funds.
-// It names no Customer either, whose saved card an unverified address would unlock.
+// A Customer unlocks its saved cards, so it is only ever the verified user's own.
 func checkoutParams(request ports.CheckoutRequest) (*api.CheckoutSessionParams, error) {
 	if err := limits.Key(request.Key); err != nil {
 		return nil, err
@@ -97,6 +100,10 @@ func checkoutParams(request ports.CheckoutRequest) (*api.CheckoutSessionParams, 
 	}
 	if request.Email != "" {
 		params.CustomerEmail, params.PaymentIntentData.ReceiptEmail = &request.Email, &request.Email
+	}
+	if request.Customer != "" {
+		params.Customer, params.CustomerEmail = &request.Customer, nil // Stripe takes only one of them
+		params.PaymentIntentData.SetupFutureUsage = new(string(api.PaymentIntentSetupFutureUsageOffSession))
 	}
 	if request.Note != "" {
 		params.CustomText = &api.CheckoutSessionCustomTextParams{

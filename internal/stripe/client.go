@@ -13,6 +13,7 @@ import (
 
 	api "github.com/stripe/stripe-go/v76"
 	"github.com/stripe/stripe-go/v76/checkout/session"
+	"github.com/stripe/stripe-go/v76/customer"
 	"github.com/stripe/stripe-go/v76/paymentintent"
 	"github.com/stripe/stripe-go/v76/refund"
 
@@ -43,12 +44,13 @@ type Config struct {
 
 // Client implements ports.Payments. It never sleeps or retries: its caller does.
 type Client struct {
-	sessions session.Client
-	intents  paymentintent.Client
-	refunds  refund.Client
-	crashes  crashes
-	live     bool
-	log      *slog.Logger
+	sessions  session.Client
+	intents   paymentintent.Client
+	refunds   refund.Client
+	customers customer.Client
+	crashes   crashes
+	live      bool
+	log       *slog.Logger
 }
 
 // New checks the settings without calling Stripe.
@@ -80,6 +82,7 @@ func New(config Config) (*Client, error) {
 	})
 	c.sessions = session.Client{B: backend, Key: config.Key}
 	c.intents = paymentintent.Client{B: backend, Key: config.Key}
+	c.customers = customer.Client{B: backend, Key: config.Key}
 	c.refunds = refund.Client{B: backend, Key: config.Key}
 	return c, nil
 }

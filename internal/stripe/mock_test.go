@@ -6,22 +6,19 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/waybill/waybill/internal/testenv"
 	"github.com/waybill/waybill/workers/ports"
 )
 
 // startMock runs stripe-mock on loopback ports of its own choosing.
 func startMock(t *testing.T) *url.URL {
-	binary := os.Getenv("WAYBILL_TEST_STRIPE_MOCK")
-	if binary == "" {
-		t.Skip("set WAYBILL_TEST_STRIPE_MOCK to the binary from `go install github.com/stripe/stripe-mock@v0.208.0`")
-	}
+	binary := testenv.Need(t, "WAYBILL_TEST_STRIPE_MOCK", "this needs stripe-mock, which `make test` installs")
 	mock := exec.CommandContext(t.Context(), binary, "-http-addr", "127.0.0.1:0", "-https-addr", "127.0.0.1:0")
 	output := must(mock.StdoutPipe())
 	if err := mock.Start(); err != nil {
@@ -64,6 +61,14 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	_, _ = client.Capture(ctx, ports.CaptureRequest{CheckoutID: "cs_1", IntentID: "pi_1", Amount: usd("400")})
 	_, _ = client.Release(ctx, "cs_1", "pi_1")
 	_, _ = client.Refund(ctx, ports.RefundRequest{Key: "hotel", BookingID: booking, IntentID: "pi_1", Amount: usd("100")})
+	saving := requestAt(time.Now(), "key")
+	saving.Customer = "cus_1"
+	_, _ = client.NewCustomer(ctx, "key")
+	_, _ = client.Cards(ctx, "cus_1")
+	_, _ = client.Open(ctx, saving)
+	saving.SavedCard = "pm_1"
+	_, _ = client.Open(ctx, saving)
+	_, _ = client.Charge(ctx, "pi_1")
 	equal(t, "check", client.Check(ctx), nil)
 
 	var calls []string
@@ -78,6 +83,12 @@ POST /v1/payment_intents/pi_1/capture
 POST /v1/payment_intents/pi_1/cancel
 GET /v1/refunds
 POST /v1/refunds
+POST /v1/customers
+GET /v1/customers/cus_1/payment_methods
+POST /v1/checkout/sessions
+GET /v1/checkout/sessions
+POST /v1/payment_intents
+POST /v1/payment_intents/pi_1/confirm
 GET /v1/checkout/sessions
 GET /v1/payment_intents/pi_waybill_check
 GET /v1/refunds`)

@@ -34,6 +34,13 @@ func (c *Client) readSession(ctx context.Context, checkoutID string) (*api.Check
 	if err := needID(checkoutID, "checkout"); err != nil {
 		return nil, err
 	}
+	if isIntent(checkoutID) {
+		intent, err := c.intents.Get(checkoutID, &api.PaymentIntentParams{Params: api.Params{Context: ctx}, Expand: expandIntent})
+		if err != nil {
+			return nil, outcome("read payment", err)
+		}
+		return asSession(intent), nil
+	}
 	s, err := c.sessions.Get(checkoutID, &api.CheckoutSessionParams{Params: api.Params{Context: ctx}, Expand: expandSession})
 	if err != nil {
 		return nil, outcome("read checkout", err)
@@ -48,6 +55,9 @@ func (c *Client) readSession(ctx context.Context, checkoutID string) (*api.Check
 func (c *Client) Expire(ctx context.Context, checkoutID string) (payment.Payment, error) {
 	if err := needID(checkoutID, "checkout"); err != nil {
 		return payment.Payment{}, err
+	}
+	if isIntent(checkoutID) {
+		return c.Release(ctx, checkoutID, checkoutID)
 	}
 	s, err := c.sessions.Expire(checkoutID, &api.CheckoutSessionExpireParams{Params: api.Params{Context: ctx}, Expand: expandSession})
 	if err != nil {

@@ -36,14 +36,21 @@ func (w *Worker) account(ctx context.Context, j *job, result *toolbus.Result, ca
 		Transport: j.cmd.Transport, Conversation: j.call.ConversationID, TraceID: traceID(j.cmd.TraceParent),
 		Status: string(result.Status), EmptyReason: j.call.EmptyReason(), Repairs: j.call.Repairs,
 		Retries: int(j.retries.Load()), Replayed: result.Meta.Replayed, WorkerMicros: took.Microseconds(),
+		SupplierMicros: j.call.SupplierTime().Microseconds(),
 	}
 	if !j.cmd.Sent.IsZero() {
 		record.QueueMicros = max(j.started.Sub(j.cmd.Sent).Microseconds(), 0)
 	}
 	if result.Error != nil {
 		record.Code = string(result.Error.Code)
-	} else if !record.Replayed {
+	} else if result.Status == toolbus.StatusOK && !record.Replayed {
 		record.Credits = j.handler.Spec.Cost
+	}
+	if j.handler != nil {
+		record.ToolVersion, record.Deprecated = j.handler.Spec.Version, j.handler.Spec.Deprecated
+	}
+	if record.Deprecated {
+		w.metrics.deprecated.WithLabelValues(record.Tool).Inc()
 	}
 	w.metrics.observe(j.cmd.Tool, record.Code, took)
 	w.logCall(ctx, &record, cause)

@@ -34,7 +34,7 @@ func gate(step func(*job) error) message.HandlerMiddleware {
 func (w *Worker) authenticate(j *job) error {
 	caller, err := w.config.Verifier.Verify(j.cmd.Token)
 	if err == nil {
-		j.call.Caller = caller
+		j.call.Caller, j.call.Token = caller, j.cmd.Token
 	}
 	return err
 }

@@ -13,8 +13,8 @@ const unknownTool = "(unknown)"
 var durationBuckets = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2, 3, 5, 8, 15, 30}
 
 type metrics struct {
-	byTool   map[string]toolMetrics
-	failures *prometheus.CounterVec
+	byTool               map[string]toolMetrics
+	failures, deprecated *prometheus.CounterVec
 }
 
 type toolMetrics struct {
@@ -32,13 +32,16 @@ func newMetrics(registerer prometheus.Registerer, tools []string) (*metrics, err
 	m := &metrics{byTool: map[string]toolMetrics{}, failures: prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "waybill_tool_failures_total", Help: "Tool calls that were refused, failed or timed out.",
 	}, []string{"tool", "code"})}
+	m.deprecated = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "waybill_deprecated_tool_calls_total", Help: "Calls to tools that are marked deprecated.",
+	}, []string{"tool"})
 	for _, tool := range append(tools, unknownTool) {
 		m.byTool[tool] = toolMetrics{calls.WithLabelValues(tool), duration.WithLabelValues(tool)}
 	}
 	if registerer == nil {
 		return m, nil
 	}
-	return m, errors.Join(registerer.Register(calls), registerer.Register(duration), registerer.Register(m.failures))
+	return m, errors.Join(registerer.Register(calls), registerer.Register(duration), registerer.Register(m.failures), registerer.Register(m.deprecated))
 }
 
 // label keeps the names that callers invent out of metrics and logs.

@@ -29,7 +29,7 @@ func TestRecords(t *testing.T) {
 		cmd.CallID, cmd.ConversationID = "c1", "chat1"
 		cmd.TraceParent = "00-0123456789abcdef0123456789abcdef-0123456789abcdef-01"
 		want := eventlog.Call{
-			ID: "c1", At: time.Now(), Tool: "read", User: "u1", Roles: []string{"traveler"}, Transport: "local",
+			ID: "c1", At: time.Now(), Tool: "read", ToolVersion: r.registry.Lookup("read").Spec.Version, User: "u1", Roles: []string{"traveler"}, Transport: "local",
 			Conversation: "chat1", TraceID: "0123456789abcdef0123456789abcdef", Status: "ok", EmptyReason: "no_route",
 			Repairs: []string{"seat"}, Credits: 2, WorkerMicros: 1e6,
 			Content: eventlog.CallContent{Arguments: []byte(`{"seat":"4"}`), Answer: []byte(`{"seat":4}`)},

@@ -41,10 +41,11 @@ func (tokens) Verify(token string) (toolbus.Caller, error) {
 // rig is a running worker whose tools "read", "write" and the operator's "inspect" all run one function.
 type rig struct {
 	testing.TB
-	bus     *toolbus.Local
-	worker  *Worker
-	metrics *prometheus.Registry
-	logs    bytes.Buffer
+	bus      *toolbus.Local
+	worker   *Worker
+	metrics  *prometheus.Registry
+	registry *toolbus.Registry
+	logs     bytes.Buffer
 
 	mu      sync.Mutex
 	records []eventlog.Call
@@ -62,7 +63,7 @@ func newRig(t testing.TB, run toolFunc, adjust ...func(*Config)) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{TB: t, bus: toolbus.NewLocal(), metrics: prometheus.NewRegistry()}
+	r := &rig{TB: t, bus: toolbus.NewLocal(), metrics: prometheus.NewRegistry(), registry: registry}
 	config := Config{
 		Registry: registry, Verifier: tokens{}, Metrics: r.metrics,
 		Log: slog.New(slog.NewTextHandler(&r.logs, &slog.HandlerOptions{Level: slog.LevelDebug})),

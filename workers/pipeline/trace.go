@@ -39,17 +39,25 @@ func (w *Worker) trace(next message.HandlerFunc) message.HandlerFunc {
 		}
 		j := &job{cmd: cmd, started: time.Now()}
 		j.call.ID, j.call.ConversationID = toolbus.Clip(cmd.CallID, maxIDBytes), toolbus.Clip(cmd.ConversationID, maxIDBytes)
+		if traceID(cmd.TraceParent) != "" {
+			j.call.TraceParent = traceParent.FindString(cmd.TraceParent)
+		}
 		msg.SetContext(context.WithValue(ctx, jobKey{}, j))
 
-		var result toolbus.Result
 		out, err := recovering(next, msg)
+		result := toolbus.Result{CallID: j.call.ID, Status: toolbus.StatusOK}
+		switch pending, waits := errors.AsType[*toolbus.Pending](err); {
+		case waits:
+			result.Status = toolbus.StatusPendingApproval
+			result.Result, err = toolbus.Marshal(pending)
+		case err == nil:
+			result.Result, result.Meta.Replayed = json.RawMessage(out[0].Payload), j.call.Replayed()
+		}
 		if err != nil {
 			result = toolbus.Failure(j.call.ID, j.answer(err))
-		} else {
-			result = toolbus.Result{
-				CallID: j.call.ID, Status: toolbus.StatusOK, Result: json.RawMessage(out[0].Payload),
-				Meta: toolbus.Meta{Replayed: j.call.Replayed()},
-			}
+		}
+		if j.handler != nil {
+			result.Meta.Deprecated, result.Meta.ReplacedBy = j.handler.Spec.Deprecated, j.handler.Spec.ReplacedBy
 		}
 		w.account(ctx, j, &result, err)
 		return []*message.Message{toolbus.ResultMessage(ctx, &result)}, nil

@@ -24,6 +24,12 @@ type Payments interface {
 	// Refund makes the one refund that the request's key names, however long ago it was first
 	// asked, and returns its present state.
 	Refund(ctx context.Context, request RefundRequest) (payment.Refund, error)
+	// Charge holds the money on the saved card of a checkout that has one. If the bank declines or
+	// wants to hear from the holder, it closes the checkout, which is then Expired.
+	Charge(ctx context.Context, checkoutID string) (payment.Payment, error)
+	// NewCustomer returns the one customer that a key makes.
+	NewCustomer(ctx context.Context, key string) (string, error)
+	Cards(ctx context.Context, customerID string) ([]payment.Card, error)
 	// Step is the smallest amount that can be charged in a currency, in its ISO minor units.
 	// It fails for a currency that cannot be charged.
 	Step(currency string) (int64, error)
@@ -37,6 +43,9 @@ type CheckoutRequest struct {
 	Note      string
 	Email     string
 	ReturnURL string
+	// Customer, if set, keeps the card that pays. With SavedCard, one of its cards, the checkout
+	// has no page and waits for Charge.
+	Customer, SavedCard string
 	// RequestedAt is when the key was first recorded. The checkout stays open at least until
 	// Deadline; the caller expires it then.
 	RequestedAt, Deadline time.Time

@@ -88,6 +88,11 @@ func (p *Process) openCheckout(ctx context.Context, f projections.Booking) (lear
 		Key: b.ID + ":checkout:" + strconv.Itoa(attempt), BookingID: b.ID, Note: checkoutNote(b),
 		Email: b.Party.Buyer.Or(b.Party.Contact).Email, RequestedAt: b.Checkout.RequestedAt, Deadline: b.Deadline,
 	}
+	if b.Checkout.SavedCard {
+		request.Customer, request.SavedCard = b.Method.Customer, b.Method.SavedCard
+	} else if b.Method.SavedCard == "" {
+		request.Customer = b.Method.Customer
+	}
 	for _, item := range b.Items {
 		request.Lines = append(request.Lines, ports.CheckoutLine{Name: item.Offer.Summary(), Amount: item.Price()})
 	}

@@ -71,7 +71,7 @@ func open(d *booking.Decision, meta *eventlog.Meta, tripID string, t projections
 		return
 	}
 	claim := t.State.Claim
-	opened := booking.Opened{ID: claim.BookingID, TripID: tripID, Earlier: claim.Earlier, Party: booking.Party{People: claim.People, Buyer: claim.Buyer}}
+	opened := booking.Opened{ID: claim.BookingID, TripID: tripID, Earlier: claim.Earlier, Method: claim.Method, Party: booking.Party{People: claim.People, Buyer: claim.Buyer}}
 	for _, item := range claim.Items {
 		seated, _ := travel.Fit(item.Offer, claim.People, item.Travelers) // the claim had no gaps
 		opened.Lines = append(opened.Lines, booking.Line{ID: item.ID, Offer: item.Offer, Travelers: seated, Seen: item.Seen})

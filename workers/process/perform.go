@@ -45,14 +45,21 @@ func (p *Process) attempt(ctx context.Context, b projections.Booking, step booki
 		return p.refund(ctx, b.State, step)
 	}
 	seen, err := p.movePayment(ctx, b.State, step.Kind)
-	if err != nil {
-		return func(d *booking.Decision) { d.StepFailed(step, faultOf(err, booking.PaymentUnavailable)) }, err
-	}
-	return func(d *booking.Decision) { d.SawPayment(step, seen) }, nil
+	return func(d *booking.Decision) {
+		switch {
+		case d.Checkout.ID != b.State.Checkout.ID: // a page has replaced the saved card meanwhile
+		case err != nil:
+			d.StepFailed(step, faultOf(err, booking.PaymentUnavailable))
+		default:
+			d.SawPayment(step, seen)
+		}
+	}, err
 }
 
 func (p *Process) movePayment(ctx context.Context, b booking.Booking, kind booking.StepKind) (payment.Payment, error) {
 	switch kind {
+	case booking.ChargeCard:
+		return p.Payments.Charge(ctx, b.Checkout.ID)
 	case booking.Expire:
 		return p.Payments.Expire(ctx, b.Checkout.ID)
 	case booking.Release:

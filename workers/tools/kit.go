@@ -32,6 +32,9 @@ type Kit struct {
 	Pricing travel.Pricing
 	// PageURL is the traveler's own page for a booking.
 	PageURL func(ctx context.Context, b projections.Booking) (string, error)
+	// ApprovalsURL is where owners answer approvals, each of which lasts for ApprovalTTL.
+	ApprovalsURL string
+	ApprovalTTL  time.Duration
 	// Sandbox means that no real money moves. Every result says so.
 	Sandbox bool
 	// Draining ends when the process begins to shut down.
@@ -56,18 +59,23 @@ func (k *Kit) Close(next string) Closing { return Closing{k.Sandbox, next} }
 func Bind[In, Out any](t toolbus.Tool[In, Out], check func(In, *toolbus.Problems), run func(context.Context, *toolbus.Call, In) (Out, error)) toolbus.Handler {
 	return toolbus.Bind(t, check, func(ctx context.Context, call *toolbus.Call, in In) (Out, error) {
 		out, err := run(ctx, call, in)
-		if refused, ok := errors.AsType[*refusal.Error](err); ok {
-			answer := &toolbus.Error{Code: toolbus.Code(refused.Code), Message: refused.Message, Next: refused.Next}
-			for _, field := range refused.Fields {
-				answer.Fields = append(answer.Fields, toolbus.FieldProblem(field))
-			}
-			return out, answer
-		}
-		if _, passing := errors.AsType[eventlog.Fault](err); passing {
-			return out, toolbus.Transient(err)
-		}
-		return out, err
+		return out, Answer(err)
 	})
+}
+
+// Answer turns a refusal or a fault of the log into what the pipeline takes, and leaves the rest.
+func Answer(err error) error {
+	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+		answer := &toolbus.Error{Code: toolbus.Code(refused.Code), Message: refused.Message, Next: refused.Next}
+		for _, field := range refused.Fields {
+			answer.Fields = append(answer.Fields, toolbus.FieldProblem(field))
+		}
+		return answer
+	}
+	if _, passing := errors.AsType[eventlog.Fault](err); passing {
+		return toolbus.Transient(err)
+	}
+	return err
 }
 
 // SupplierFailed logs a supplier's error and turns it into an answer. what is "flight" or "hotel".

@@ -37,9 +37,17 @@ func (o Once) Meta(subject string) eventlog.Meta {
 	return meta
 }
 
-// Done reports whether the call has had its effect on a stream, and marks it as replayed if so.
-// It refuses a key that was used for other arguments.
+// Done is Seen for a stream on which a receipt means that the call has had its effect.
+// It marks the call as replayed if so.
 func Done[S any](o Once, stream eventlog.Folded[S]) (subject string, done bool, err error) {
+	if subject, done, err = Seen(o, stream); done {
+		o.call.MarkReplayed()
+	}
+	return subject, done, err
+}
+
+// Seen reports whether a stream has the call's receipt. It refuses a key that was used for other arguments.
+func Seen[S any](o Once, stream eventlog.Folded[S]) (subject string, seen bool, err error) {
 	receipt, found := stream.Receipt(o.receipt.Key)
 	switch {
 	case !found:
@@ -48,7 +56,6 @@ func Done[S any](o Once, stream eventlog.Folded[S]) (subject string, done bool, 
 		return "", false, refusal.New(refusal.KeyReused, "Use a new idempotency_key for a new request, or repeat the first one exactly.",
 			"This idempotency key was used with other arguments. Nothing was changed.")
 	}
-	o.call.MarkReplayed()
 	return receipt.Subject, true, nil
 }
 

@@ -22,10 +22,11 @@ const (
 
 // The numbers are those that do the same in Stripe's test mode.
 const (
-	decliningCard     = "4000000000000002"
-	disputedCard      = "4000000000000259"
-	slowRefundCard    = "4000000000007726"
-	failingRefundCard = "4000000000005126"
+	decliningCard      = "4000000000000002"
+	disputedCard       = "4000000000000259"
+	slowRefundCard     = "4000000000007726"
+	failingRefundCard  = "4000000000005126"
+	authenticatingCard = "4000002760003184"
 )
 
 type testCard struct{ Number, Does string }
@@ -36,6 +37,7 @@ var testCards = []testCard{
 	{disputedCard, "Pays, then is disputed"},
 	{slowRefundCard, "Pays; refunds stay pending"},
 	{failingRefundCard, "Pays; refunds fail later"},
+	{authenticatingCard, "Pays here; once saved, needs authentication"},
 }
 
 //go:embed page.html
@@ -65,7 +67,16 @@ func (p *Processor) pay(w http.ResponseWriter, r *http.Request) {
 		p.show(w, r, http.StatusBadRequest, "That is not a test card. Use one from the list below.")
 		return
 	}
-	s, err := p.updateAndWait(r, func(s *Session) (Change, error) { return s.submit(card, p.config.Now().UTC()) })
+	s, err := p.updateAndWait(r, func(s *Session) (Change, error) {
+		if s.SavedCard != "" {
+			return unchanged, ErrNotFound
+		}
+		change, err := s.submit(card, p.config.Now().UTC())
+		if change == Authorized && s.Customer != "" {
+			err = p.saveCard(r.Context(), s.Customer, card)
+		}
+		return change, err
+	})
 	switch {
 	case errors.Is(err, ErrWrongState):
 		p.show(w, r, http.StatusConflict, "")

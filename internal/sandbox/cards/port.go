@@ -29,10 +29,15 @@ func (d port) Open(ctx context.Context, request ports.CheckoutRequest) (payment.
 			Note:      request.Note,
 			ReturnURL: request.ReturnURL,
 			ExpiresAt: limits.ExpiresAt(request),
+			Customer:  request.Customer,
+			SavedCard: request.SavedCard,
 		})
 	})
 	if err != nil {
 		return payment.Checkout{}, err
+	}
+	if s.SavedCard != "" {
+		return payment.Checkout{ID: s.ID}, nil
 	}
 	return payment.Checkout{ID: s.ID, URL: d.processor.URL(s.ID)}, nil
 }
@@ -121,7 +126,7 @@ func asRefusal(err error) error {
 		return &ports.Refusal{Reason: ports.KeySpent, Detail: err.Error()}
 	case errors.Is(err, ErrTooMuch):
 		return &ports.Refusal{Reason: ports.AmountOutOfRange, Detail: err.Error()}
-	case errors.Is(err, ErrNotFound), errors.Is(err, ErrWrongState), errors.Is(err, ErrDisputed):
+	case errors.Is(err, ErrNotFound), errors.Is(err, ErrWrongState), errors.Is(err, ErrDisputed), errors.Is(err, ErrAuthentication):
 		return &ports.Refusal{Reason: ports.Rejected, Detail: err.Error()}
 	}
 	return err

@@ -37,6 +37,9 @@ type Terms struct {
 	Note      string               `json:"note,omitempty"`
 	ReturnURL string               `json:"return_url"`
 	ExpiresAt time.Time            `json:"expires_at"`
+	// Customer keeps the card that pays. With SavedCard there is no page.
+	Customer  string `json:"customer,omitempty"`
+	SavedCard string `json:"saved_card,omitempty"`
 	// The Stripe door gives these back on the session and on its PaymentIntent.
 	Metadata       map[string]string `json:"metadata,omitempty"`
 	IntentMetadata map[string]string `json:"intent_metadata,omitempty"`
@@ -83,7 +86,7 @@ func (s *Session) Name(prefix string) string { return prefix + s.ID[len(sessionP
 
 // IntentID is empty until a card is tried.
 func (s *Session) IntentID() string {
-	if s.SubmittedAt.IsZero() {
+	if s.SubmittedAt.IsZero() && s.SavedCard == "" {
 		return ""
 	}
 	return s.Name(intentPrefix)

@@ -58,6 +58,7 @@ var effects = map[string][]Effect{
 	"payment.expire":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.capture": {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.release": {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
+	"payment.charge":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.refund":  {Delay, Error, Reject, LoseReply, CrashBefore, CrashAfter},
 	"payment.webhook": {Delay, Drop, Duplicate},
 }

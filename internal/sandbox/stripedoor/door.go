@@ -44,6 +44,10 @@ func New(processor *cards.Processor, config Config) *Door {
 	d.mux.Handle("GET /v1/payment_intents/{id}", d.read(d.getIntent))
 	d.mux.Handle("POST /v1/payment_intents/{id}/capture", d.write("payment.capture", d.captureIntent))
 	d.mux.Handle("POST /v1/payment_intents/{id}/cancel", d.write("payment.release", d.cancelIntent))
+	d.mux.Handle("POST /v1/payment_intents", d.write("payment.create", d.createIntent))
+	d.mux.Handle("POST /v1/payment_intents/{id}/confirm", d.write("payment.charge", d.confirmIntent))
+	d.mux.Handle("POST /v1/customers", d.read(d.createCustomer))
+	d.mux.Handle("GET /v1/customers/{id}/payment_methods", d.read(d.listCards))
 	d.mux.Handle("POST /v1/refunds", d.write("payment.refund", d.createRefund))
 	d.mux.Handle("GET /v1/refunds", d.read(d.listRefunds))
 	d.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/internal/sandbox/cards"
 )
 
@@ -49,7 +50,9 @@ func (d *Door) cancelIntent(r *http.Request) (object, error) {
 		return nil, invalid("cancellation_reason", "must be abandoned, duplicate, fraudulent or requested_by_customer")
 	}
 	s, err := d.submitted(r, r.PathValue("id"))
-	if err == nil {
+	if err == nil && s.SavedCard != "" && s.State == payment.Open { // Checkout's own can only be expired
+		s, err = d.processor.Expire(r.Context(), s.ID)
+	} else if err == nil {
 		s, err = d.processor.Release(r.Context(), s.IntentID())
 	}
 	return answerIntent(r, s, err)

@@ -64,6 +64,8 @@ func intentObject(s *cards.Session, withCharge bool) object {
 		intent["latest_charge"] = charge
 	}
 	switch {
+	case s.State == payment.Open && s.SavedCard != "":
+		intent["status"], intent["latest_charge"] = "requires_confirmation", nil
 	case s.State == payment.Open:
 		intent["status"] = "requires_payment_method"
 		intent["last_payment_error"] = problem{Type: "card_error", Code: "card_declined", Message: "Your card was declined."}

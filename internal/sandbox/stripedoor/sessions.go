@@ -17,10 +17,12 @@ func (d *Door) createSession(r *http.Request) (object, error) {
 	f := &form{Request: r}
 	f.check(r.Form.Get("mode") == "payment", "mode", "the sandbox takes only payment")
 	f.check(r.Form.Get("payment_intent_data[capture_method]") == "manual", "payment_intent_data[capture_method]", "the sandbox takes only manual")
-	f.check(!r.Form.Has("customer"), "customer", "the sandbox has no customers")
+	f.check(!r.Form.Has("customer") || !r.Form.Has("customer_email"), "customer_email", "cannot be given with customer")
+	f.check(r.Form.Has("customer") == (r.Form.Get("payment_intent_data[setup_future_usage]") == "off_session"), "customer", "the sandbox takes one only to save the card")
 	f.check(r.Form.Has("success_url"), "success_url", "is needed")
 	terms := cards.Terms{
 		BookingID:      f.text("client_reference_id", 200),
+		Customer:       r.Form.Get("customer"),
 		Note:           f.text("custom_text[submit][message]", 1200),
 		ReturnURL:      f.text("success_url", 5000),
 		ExpiresAt:      time.Unix(f.integer("expires_at", d.world.Now().Add(limits.MaxLife).Unix()), 0).UTC(),

@@ -41,6 +41,8 @@ type BookCreate struct {
 		Email string `json:"email"`
 		Phone string `json:"phone,omitempty"`
 	} `json:"buyer_contact,omitzero" doc:"Gets the receipt, and stands in for a missing contact."`
+	SaveCard bool   `json:"save_card,omitempty" doc:"Save the card that pays, if the traveler asked for that."`
+	Card     string `json:"payment_method_id,omitempty" doc:"For a trip whose payment_type is saved_card. The traveler must approve the total."`
 }
 
 // BookResult has PendingBooking for create and Booking for status.
@@ -115,7 +117,7 @@ func (t trips) create(ctx context.Context, call *toolbus.Call, in BookCreate) (p
 		if id, done, err = tools.Done(once, before); done || err != nil {
 			return change, err
 		}
-		event, bookingID, err := t.claim(ctx, in, before)
+		event, bookingID, err := t.claim(ctx, call, once, in, before)
 		_, fresh = event.(*trip.Claimed)
 		id = bookingID
 		return eventlog.Change[trip.Event]{Events: []trip.Event{event}, At: t.Now(), Meta: once.Meta(id)}, err
@@ -132,7 +134,7 @@ func (t trips) create(ctx context.Context, call *toolbus.Call, in BookCreate) (p
 	return t.Bookings.Load(ctx, id)
 }
 
-func (t trips) claim(ctx context.Context, in BookCreate, before projections.Trip) (trip.Event, string, error) {
+func (t trips) claim(ctx context.Context, call *toolbus.Call, once tools.Once, in BookCreate, before projections.Trip) (trip.Event, string, error) {
 	latest, err := t.Process.Latest(ctx, in.TripID, before)
 	if err == nil {
 		latest, err = t.Process.PastDeadline(ctx, latest)
@@ -152,6 +154,9 @@ func (t trips) claim(ctx context.Context, in BookCreate, before projections.Trip
 		}
 	}
 	event, err := before.State.Book(claim, t.Now())
+	if err == nil {
+		event.Method, err = t.paying(ctx, call, once, in, before.State)
+	}
 	return event, claim.BookingID, err
 }
 

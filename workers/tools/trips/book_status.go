@@ -68,6 +68,8 @@ func (t trips) nextForBooking(b booking.Booking) string {
 		return "An operator has to look at this booking. Tell the traveler what stands so far, and do not book the same again."
 	case b.Payable(t.Now()) && len(projections.PriceChanges(b)) > 0:
 		return "The price has changed: tell the traveler, and give them checkout_session.url if they accept it. " + wait
+	case b.Payable(t.Now()) && b.Method.SavedCard != "":
+		return "The saved card could not be charged without the traveler, so give them checkout_session.url. " + wait
 	case b.Payable(t.Now()):
 		return "Give the traveler checkout_session.url. Once they have paid, call book with status.booking_id and wait_seconds."
 	case b.Unpaid() || b.Status == booking.Processing:

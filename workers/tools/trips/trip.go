@@ -45,7 +45,7 @@ type TripInput struct {
 	Upsert        *PeopleInput `json:"upsert_travelers,omitempty" doc:"Replaces all travelers and the contact. Ask for these details; never make them up."`
 	CopyFrom      string       `json:"copy_travelers_from,omitempty" format:"id" doc:"The id of another trip whose travelers and contact to use."`
 	ScheduleQuote bool         `json:"schedule_quote,omitempty" doc:"Reprice the items in the background; a later read shows the result."`
-	PaymentType   string       `json:"payment_type,omitempty" enum:"checkout" doc:"The traveler pays on a payment page."`
+	PaymentType   string       `json:"payment_type,omitempty" enum:"checkout,saved_card" doc:"A payment page, which is the default, or a card from payment_methods_list."`
 }
 
 // TripResult is the result of trip.
@@ -58,7 +58,8 @@ type TripResult struct {
 func (in TripInput) token() string { return cmp.Or(in.AddItem.Token, in.OfferID) }
 
 func (in TripInput) edits() bool {
-	return in.TripID == "" || in.token() != "" || len(in.AddItem.Rooms) > 0 || in.RemoveItem.ItemID != "" || in.Upsert != nil || in.CopyFrom != ""
+	return in.TripID == "" || in.token() != "" || len(in.AddItem.Rooms) > 0 ||
+		in.RemoveItem.ItemID != "" || in.Upsert != nil || in.CopyFrom != "" || in.PaymentType != ""
 }
 
 func (t trips) checkTrip(in TripInput, p *toolbus.Problems) {
@@ -169,7 +170,7 @@ func (t trips) edit(ctx context.Context, call *toolbus.Call, in TripInput) (id s
 
 // resolve turns tokens and ids into what they name.
 func (t trips) resolve(ctx context.Context, call *toolbus.Call, in TripInput) (trip.Edit, error) {
-	edit := trip.Edit{Version: in.Version, Remove: in.RemoveItem.ItemID}
+	edit := trip.Edit{Version: in.Version, Remove: in.RemoveItem.ItemID, PaymentType: in.PaymentType}
 	if in.Upsert != nil {
 		edit.People = in.Upsert.people()
 	}

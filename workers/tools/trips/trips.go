@@ -24,6 +24,7 @@ func Handlers(kit *tools.Kit) []toolbus.Handler {
 		tools.Bind(tripTool, t.checkTrip, t.trip),
 		tools.Bind(bookTool, t.checkBook, t.book),
 		tools.Bind(tripsList, nil, t.list),
+		tools.Bind(paymentMethodsList, nil, t.listCards),
 		tools.Bind(bookingCancel, checkCancel, t.cancel),
 	}
 }
