@@ -65,26 +65,23 @@ func (c *Cache) fresh(ctx context.Context, q Query) (fares []Fare, err error) {
 }
 
 // gaps lists the searches to make, a date of each route before the next date of any.
-// The feed covers the dates that it has fares for, or, where only the cheapest is asked, the route.
 func (c *Cache) gaps(ctx context.Context, q Query, fares []Fare) (missing []search, coverage Coverage, err error) {
-	imported := slices.DeleteFunc(slices.Clone(fares), func(f Fare) bool { return !f.Imported })
+	imported := map[string][]*Fare{}
+	for i, fare := range fares {
+		if fare.Imported {
+			imported[fare.Destination] = append(imported[fare.Destination], &fares[i])
+		}
+	}
 	var routes [][]search
 	for _, origin := range q.Origins {
 		for _, destination := range q.Destinations {
 			if slices.ContainsFunc(origin.AirportCodes(), destination.Has) {
 				continue
 			}
-			covered, err := c.searched(ctx, q, origin, destination)
+			open, err := c.open(ctx, q, origin, destination, imported)
 			if err != nil {
 				return nil, coverage, eventlog.Fault{Err: err}
 			}
-			whole := false
-			for _, fare := range imported {
-				if Serves(destination, fare.Destination) && Serves(origin, fare.Origin) {
-					covered[fare.Dates], whole = true, !q.EachDate
-				}
-			}
-			open := slices.DeleteFunc(slices.Clone(q.Trips), func(d Dates) bool { return whole || covered[d] })
 			coverage.Requested, coverage.Covered = coverage.Requested+len(q.Trips), coverage.Covered+len(q.Trips)-len(open)
 			var route []search
 			for _, dates := range spread(open, max(1, maxSearches/(len(q.Origins)*len(q.Destinations)))) {
@@ -100,6 +97,28 @@ func (c *Cache) gaps(ctx context.Context, q Query, fares []Fare) (missing []sear
 		}
 	}
 	return missing, coverage, nil
+}
+
+// open lists a route's trips that nothing covers. The feed covers the dates that it has fares
+// for or, where only the cheapest is asked, the whole route. imported is by destination.
+func (c *Cache) open(ctx context.Context, q Query, origin, destination travel.Place, imported map[string][]*Fare) ([]Dates, error) {
+	covered := map[Dates]bool{}
+	for _, code := range codes([]travel.Place{destination}) {
+		for _, fare := range imported[code] {
+			if Serves(origin, fare.Origin) {
+				covered[fare.Dates] = true
+			}
+		}
+	}
+	if !q.EachDate && len(covered) > 0 {
+		return nil, nil
+	}
+	open := slices.DeleteFunc(slices.Clone(q.Trips), func(d Dates) bool { return covered[d] })
+	if len(open) == 0 {
+		return nil, nil
+	}
+	covered, err := c.searched(ctx, q, origin, destination)
+	return slices.DeleteFunc(open, func(d Dates) bool { return covered[d] }), err
 }
 
 // Serves reports whether a fare's code is of a place.

@@ -101,7 +101,7 @@ func (s searches) findFares(ctx context.Context, call *toolbus.Call, q fareQuest
 	} else if count > maxTrips {
 		return FaresResult{}, refusal.Invalid("departure_date_ranges", "with the returns these make %d pairs of dates, and the most is %d; narrow them or the stay", count, maxTrips)
 	}
-	// A third of the time is kept for storing and reading what was found.
+	// A quarter of the time is kept for storing and reading what was found.
 	found, coverage, err := s.Fares.Find(ctx, query, tools.Patience(ctx, time.Minute)*3/4)
 	if err != nil {
 		return FaresResult{}, err
