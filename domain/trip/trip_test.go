@@ -117,3 +117,14 @@ func TestATripIsBounded(t *testing.T) {
 	_, err := cart.Edit(flight("one more", "ZZ1"), noon)
 	wantRefusal(t, err, refusal.TooLarge, "at most")
 }
+
+func TestAPriceIsStaleUntilItIsRepriced(t *testing.T) {
+	edit, later := flight("x", "ZZ1"), noon.Add(travel.FreshFor)
+	edit.Add.Offer.PricedAt = noon
+	cart := after(t, trip.Trip{}, edit)
+	item := cart.Items[0]
+	repriced := trip.Evolve(cart, cart.Reprice(cart.Version, item, &item.Offer)[0], later)
+	if item.Offer.Stale(later.Add(-time.Second)) || !item.Offer.Stale(later) || repriced.Items[0].Offer.Stale(later) {
+		t.Errorf("priced at %s, then at %s", item.Offer.PricedAt, repriced.Items[0].Offer.PricedAt)
+	}
+}

@@ -17,11 +17,13 @@ const (
 	// askedShare is how much of a score is for the asked words being found; the rest is for
 	// the name having no others.
 	askedShare = 0.65
-	maxWords   = 16
+	// clash is left of a score when each name has a telling word that the other lacks.
+	clash    = 0.85
+	maxWords = 16
 )
 
 var (
-	fillers = strings.Fields(`hotel hotels the and by at de del la le el il di a an of`)
+	fillers = strings.Fields(`hotel hotels the and by at de des du del la le el il di a an of`)
 	common  = strings.Fields(`inn suites suite house residence lodge resort spa hostel motel apartments apartment guesthouse villa grand boutique`)
 )
 
@@ -213,5 +215,9 @@ func (m *pairing) score() float64 {
 	if m.paired < commonWeight && m.paired < named {
 		return 0
 	}
-	return 1 - askedShare*(1-m.found/asked) - (1-askedShare)*(1-m.found/named)
+	score := 1 - askedShare*(1-m.found/asked) - (1-askedShare)*(1-m.found/named)
+	if min(asked, named) >= m.paired+commonWeight {
+		return score * clash
+	}
+	return score
 }
