@@ -150,17 +150,19 @@ type FlagView struct {
 }
 
 var advice = map[string]string{
-	booking.OrderUnknown:    "Ask the supplier whether the order exists, then mark_ordered or mark_failed.",
-	booking.LateOrder:       "The order appeared after it was given up, and was not charged. Cancel it with the supplier and mark_failed, or keep it with mark_ordered.",
-	booking.SupplierBalance: "Top up the supplier's balance, then dismiss.",
-	booking.CaptureFailed:   "The items are ordered and the card is not charged. Look at the payment in Stripe, then retry before the hold lapses.",
-	booking.ReleaseFailed:   "A payment link or a hold could not be closed. It is still being tried; check the Stripe key and status, then retry.",
-	booking.HoldLapsed:      "The items are ordered but the hold is gone. Collect the money another way or cancel the orders, then dismiss.",
-	booking.PaymentMismatch: "Stripe captured another amount than waybill asked for. Refund or collect the difference, then dismiss.",
-	booking.Dispute:         "The cardholder disputes the payment. Answer in Stripe, then dismiss.",
-	booking.CancelFailed:    "The supplier has not answered the cancellation. It is still being tried; check with the supplier, then retry.",
-	booking.RefundFailed:    "Look at the refund in Stripe. Then retry, or pay the traveler another way and dismiss.",
-	booking.RefundUnknown:   "The item is cancelled but its refund is not known. Ask the supplier, then refund with its item_id, or dismiss.",
+	booking.OrderUnknown:      "Ask the supplier whether the order exists, then mark_ordered or mark_failed.",
+	booking.LateOrder:         "The order appeared after it was given up, and was not charged. Cancel it with the supplier and mark_failed, or keep it with mark_ordered.",
+	booking.SupplierBalance:   "Top up the supplier's balance, then dismiss.",
+	booking.CaptureFailed:     "The items are ordered and the card is not charged. Look at the payment in Stripe, then retry before the hold lapses.",
+	booking.ReleaseFailed:     "A payment link or a hold could not be closed. It is still being tried; check the Stripe key and status, then retry.",
+	booking.HoldLapsed:        "The items are ordered but the hold is gone. Collect the money another way or cancel the orders, then dismiss.",
+	booking.PaymentMismatch:   "Stripe captured another amount than waybill asked for. Refund or collect the difference, then dismiss.",
+	booking.Dispute:           "The cardholder disputes the payment. Answer in Stripe, then dismiss.",
+	booking.CancelFailed:      "The supplier has not answered the cancellation. It is still being tried; check with the supplier, then retry.",
+	booking.RefundFailed:      "Look at the refund in Stripe. Then retry, or pay the traveler another way and dismiss.",
+	booking.RefundOverdue:     "A refund has been pending for a week. Look at it, and at your balance, in Stripe.",
+	booking.RefundedElsewhere: "Somebody refunded in Stripe, and waybill cannot know for which item. Cancelling is barred until you dismiss, and may then refund that item again.",
+	booking.RefundUnknown:     "The item is cancelled but its refund is not known. Ask the supplier, then refund with its item_id, or dismiss.",
 }
 
 // ViewFlags adds advice to flags.

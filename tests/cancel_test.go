@@ -2,6 +2,7 @@ package tests
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -54,6 +55,7 @@ func TestEveryFareCancelsOnItsOwnTerms(t *testing.T) {
 			case preview.text("refund_to") == "airline_credit":
 				kind = "credit"
 				equal(s, "the cash for a credit", refund, "0.00")
+				equal(s, "amounts that would show the margin", preview.text("airline_credit")+preview.text("fee"), "")
 			case refund == "0.00":
 				kind = "nothing"
 			default:
@@ -112,4 +114,32 @@ func TestAPendingRefundIsFollowedToItsEnd(t *testing.T) {
 		s.status(http.MethodPost, o.link+"/settle-refunds", "")
 		eventually(s, "the refund", func() bool { return o.read().text("booking.totals.refunded") == o.cart.text("total") })
 	})
+}
+
+func TestARefundThatFailsWithoutAWebhookIsNoticed(t *testing.T) {
+	everywhere(t, func(s *stack) {
+		u := s.user("u")
+		o := u.book(u.trip(u.hotel()))
+		s.pay(o.link, "4000000000005126")
+		o.await("confirmed")
+		preview := o.preview("")
+		o.ok("booking_cancel", commit, preview.text("quote_id"), preview.text("refund"))
+		s.fault("payment.webhook", "drop", `"times":1000`)
+		s.status(http.MethodPost, o.link+"/settle-refunds", "")
+		o.awaitAttention("refund_failed")
+	})
+}
+
+func TestAnItemIsNotRefundedAgainAfterAnOperatorsOrStripesRefund(t *testing.T) {
+	t.Parallel()
+	s := wire(t)
+	o := s.user("u").flightAndHotel()
+	o.payUntil("confirmed")
+	equal(t, "a refund of no item", o.resolve("refund", `"amount":5`).text("error.fields.0.path"), "item_id")
+
+	intent := s.user("op", "operator").ok("booking_inspect", `{"booking_id":%q}`, o.id).text("booking.payment.payment_intent_id")
+	dashboard := strings.Replace(s.sandbox, "//", "//sk_test_1:@", 1) + "/stripe/v1/refunds?amount=500&payment_intent=" + intent
+	equal(t, "a refund in Stripe", s.status(http.MethodPost, dashboard, ""), http.StatusOK)
+	o.awaitFlag("refunded_elsewhere")
+	o.refused("TRIP_LOCKED", "booking_cancel", `{"preview":{"booking_id":%q}}`, o.id)
 }

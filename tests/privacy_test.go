@@ -34,7 +34,7 @@ func TestNothingPersonalIsReadableInTheDataFolderOrTheLogs(t *testing.T) {
 		o.refused("INVALID_ARGUMENTS", "trip", `{"Lastname":1,"upsert_travelers":%s}`, party(person("Firstname", "Lastname", "PX7654321", "1988-04-12")))
 		s.fault("hotel.order", "reject")
 		o.payUntil("partially_confirmed")
-		o.resolve("refund", `"amount":1`)
+		o.resolve("refund", `"amount":1,"item_id":"item_2"`)
 		s.servers[0].stop()
 
 		text := s.readable()

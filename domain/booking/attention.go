@@ -2,34 +2,40 @@ package booking
 
 import (
 	"slices"
+	"time"
 
 	"github.com/waybill/waybill/domain/payment"
 )
 
 // Why a booking needs an operator. Some are also the reason of a failed item or booking.
 const (
-	OrderUnknown    = "order_unknown"
-	LateOrder       = "late_order"
-	SupplierBalance = "supplier_balance"
-	CaptureFailed   = "capture_failed"
-	ReleaseFailed   = "release_failed"
-	HoldLapsed      = "hold_lapsed"
-	PaymentMismatch = "payment_mismatch"
-	Dispute         = "dispute"
-	CancelFailed    = "cancel_failed"
-	RefundFailed    = "refund_failed"
-	RefundUnknown   = "refund_unknown"
+	OrderUnknown      = "order_unknown"
+	LateOrder         = "late_order"
+	SupplierBalance   = "supplier_balance"
+	CaptureFailed     = "capture_failed"
+	ReleaseFailed     = "release_failed"
+	HoldLapsed        = "hold_lapsed"
+	PaymentMismatch   = "payment_mismatch"
+	Dispute           = "dispute"
+	CancelFailed      = "cancel_failed"
+	RefundFailed      = "refund_failed"
+	RefundOverdue     = "refund_overdue"
+	RefundedElsewhere = "refunded_elsewhere"
+	RefundUnknown     = "refund_unknown"
 )
 
 // FlagReasons lists them all.
 var FlagReasons = []string{
 	OrderUnknown, LateOrder, SupplierBalance, CaptureFailed, ReleaseFailed, HoldLapsed,
-	PaymentMismatch, Dispute, CancelFailed, RefundFailed, RefundUnknown,
+	PaymentMismatch, Dispute, CancelFailed, RefundFailed, RefundOverdue, RefundedElsewhere, RefundUnknown,
 }
 
 // stuckAfter is how many failures of a step, about half a minute of them, call for an operator.
 // The step is still tried.
 const stuckAfter = 8
+
+// refundsTake is longer than a refund stays pending when nothing is wrong.
+const refundsTake = 7 * 24 * time.Hour
 
 // Flag is one reason, and the item or refund that it concerns.
 type Flag struct {
@@ -43,8 +49,8 @@ var stuckReasons = map[StepKind]string{
 }
 
 // flags derives from the state, so that mending the cause clears the flag.
-func (b Booking) flags() []Flag {
-	notices := slices.DeleteFunc(b.notices(), func(f Flag) bool { return slices.Contains(b.dismissed, f) })
+func (b Booking) flags(now time.Time) []Flag {
+	notices := slices.DeleteFunc(b.notices(now), func(f Flag) bool { return slices.Contains(b.dismissed, f) })
 	return append(b.unfinished(), notices...)
 }
 
@@ -66,7 +72,7 @@ func (b Booking) unfinished() (flags []Flag) {
 }
 
 // notices are facts that an operator may deal with outside waybill, and then dismiss.
-func (b Booking) notices() (flags []Flag) {
+func (b Booking) notices(now time.Time) (flags []Flag) {
 	notice := func(holds bool, reason, subject string) {
 		if holds {
 			flags = append(flags, Flag{reason, subject})
@@ -78,7 +84,9 @@ func (b Booking) notices() (flags []Flag) {
 	}
 	for _, refund := range b.Refunds {
 		notice(refund.State == payment.RefundFailed && !refund.Retried, RefundFailed, refund.Key)
+		notice(refund.State == payment.RefundPending && now.Sub(refund.RequestedAt) > refundsTake, RefundOverdue, refund.Key)
 	}
+	notice(b.Payment.RefundedElsewhere.Minor > 0, RefundedElsewhere, "")
 	notice(b.Payment.Disputed, Dispute, "")
 	notice(b.Payment.State == payment.Released && slices.ContainsFunc(b.Items, Item.chargeable), HoldLapsed, "")
 	notice(b.Payment.State == payment.Captured && b.Payment.Captured != b.Capture, PaymentMismatch, "")

@@ -37,6 +37,7 @@ const (
 	SupplierUnavailable = "supplier_unavailable"
 	PaymentUnavailable  = "payment_unavailable"
 	FlightFailed        = "flight_failed"
+	OrderCancelled      = "order_cancelled"
 	MarkedFailed        = "marked_failed"
 )
 
@@ -108,7 +109,7 @@ type Item struct {
 	Order  *travel.Order
 	// Lease bounds the sending of the latest order, and GiveUpAt the wait for its outcome.
 	Lease, GiveUpAt time.Time
-	sender          string
+	Sender          string
 	// Unanswered means that the order was sent and its outcome is unknown.
 	Unanswered bool
 	// Overdue means that the outcome has been unknown for longer than the supplier takes.

@@ -91,6 +91,12 @@ func TestOrdering(t *testing.T) {
 		}
 		s.whenDue().orderFails(flight, retryable).then("processing, release")
 	})
+	t.Run("an earlier sender's failure does not undo a later order", func(t *testing.T) {
+		s := paid(t)
+		first := s.Items[1].Sender
+		s.orderFails(flight, retryable).whenDue().then("processing, order item_2").
+			learn(func(d *booking.Decision) { d.OrderFailed(flight, first, retryable) }).whenDue().then("processing, find_order item_2")
+	})
 	t.Run("only its sender gets an order back", func(t *testing.T) {
 		s := paid(t)
 		timeout := func(travel.Kind) time.Duration { return orderTimeout }
@@ -114,6 +120,16 @@ func TestAnUnknownOrder(t *testing.T) {
 	}
 	t.Run("is adopted when it is found", func(t *testing.T) {
 		paid(t).orderFails(flight, unknown).findsNothing().whenDue().ordered(flight).then("processing, order item_1")
+	})
+	t.Run("is not charged when it is found cancelled", func(t *testing.T) {
+		paid(t).orderFails(flight, unknown).learn(func(d *booking.Decision) { d.OrderPlaced(flight, travel.Order{Cancelled: true}) }).
+			sees(payment.Released).then("failed order_cancelled")
+	})
+	t.Run("cannot be marked failed while it may still arrive", func(t *testing.T) {
+		d := booking.Decide(paid(t).orderFails(flight, unknown).Booking, noon)
+		if d.Resolve(booking.Resolution{Resolved: booking.Resolved{Action: booking.MarkFailed, Item: flight}}) == nil {
+			t.Error("it was marked")
+		}
 	})
 	t.Run("is flagged and not charged when it is found late", func(t *testing.T) {
 		s := givenUp(t).whenDue().then("failed order_unknown, find_order item_2, !order_unknown").ordered(flight).then("failed order_unknown, !late_order")
@@ -174,6 +190,7 @@ func TestCancelling(t *testing.T) {
 		"refunds no margin on a non-refundable fare":     {cash(0), cash(0), 0, "confirmed"},
 		"never pays a credit out":                        {credit, credit, 0, "confirmed"},
 		"asks an operator about a credit quoted as cash": {cash(400), credit, 0, "confirmed, !refund_unknown"},
+		"refunds cash that was quoted as a credit":       {credit, cash(400), 440, "confirmed, refund b:refund:1"},
 		"refunds an amount that becomes known":           {travel.Cancellation{}, cash(200), 220, "confirmed, refund b:refund:1"},
 		"asks an operator about one that does not":       {travel.Cancellation{}, travel.Cancellation{}, 0, "confirmed, !refund_unknown"},
 	} {
@@ -190,6 +207,21 @@ func TestCancelling(t *testing.T) {
 			s.learn(func(d *booking.Decision) { d.SawRefund(payment.Refund{Key: "b:refund:1", ID: "re", State: state}) })
 		}
 		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2")
+	})
+	t.Run("flags a refund that stays pending", func(t *testing.T) {
+		cancel(t, cash(400), cash(400)).learn(func(d *booking.Decision) {
+			d.SawRefund(payment.Refund{Key: "b:refund:1", ID: "re", State: payment.RefundPending})
+		}).
+			at(noon.AddDate(0, 0, 8)).then("confirmed, !refund_overdue")
+	})
+	t.Run("looks back at a payment for months, but not for ever", func(t *testing.T) {
+		s, reads := confirmed(t), 0
+		for _, next := s.Polls(noon); !next.IsZero() && reads < 100; _, next = s.Polls(next) {
+			s.now, reads = next, reads+1
+		}
+		if reads > 10 || s.now.Before(noon.AddDate(0, 0, 120)) {
+			t.Errorf("%d reads, the last at %s", reads, s.now)
+		}
 	})
 	t.Run("needs a quote that has not expired", func(t *testing.T) {
 		d := booking.Decide(confirmed(t).Booking, noon)

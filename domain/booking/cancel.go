@@ -102,6 +102,9 @@ func (b Booking) Cancellable(itemIDs []string) ([]Item, error) {
 		return nil, refusal.Invalid(path, "an unpaid booking is cancelled whole; leave item_ids out, or remove the item with the trip tool")
 	case b.Unpaid():
 		return nil, nil
+	case slices.Contains(b.Attention, Flag{Reason: RefundedElsewhere}):
+		return nil, refusal.New(refusal.TripLocked, "Tell the traveler that an operator has to look first.",
+			"Part of this payment was refunded outside waybill, so the refund cannot be worked out yet.")
 	case b.Status == Processing:
 		return nil, refusal.New(refusal.TripLocked, "Wait with book.status until it has an outcome, then preview again.",
 			"The booking is paid and its items are being ordered, so it cannot be cancelled yet.")
@@ -214,7 +217,7 @@ func (b Booking) stillHolds(quote CancelQuote, refund money.Money) bool {
 			return false
 		}
 	}
-	return len(quote.Terms) > 0 && !refund.Exceeds(b.Refundable(""))
+	return len(quote.Terms) > 0 && !slices.Contains(b.Attention, Flag{Reason: RefundedElsewhere}) && !refund.Exceeds(b.Refundable(""))
 }
 
 // CancelDone takes what the supplier gave back, and asks for the item's one refund.
@@ -226,13 +229,21 @@ func (d *Decision) CancelDone(itemID string, given travel.Cancellation, step int
 	d.emit(&ItemCancelled{itemID, given})
 	paid := d.Refundable(itemID)
 	refund := cardRefund(item, given, paid, step)
-	if terms := item.Terms; terms != nil && terms.Refund != nil && !given.Credit {
-		refund = new(least(*terms.Refund, paid)) // what was promised, whatever we got
+	if promised := item.promised(); promised != nil && !given.Credit {
+		refund = new(least(*promised, paid)) // whatever we got
 	}
 	if refund != nil && refund.Minor > 0 {
-		d.requestRefund(itemID, *refund)
+		d.emit(&RefundRequested{Key: d.nextRefundKey(), Item: itemID, Amount: *refund})
 	}
 	d.settle()
+}
+
+// promised is the cash that the traveler accepted. It is nil if they accepted a credit or an unknown amount.
+func (i Item) promised() *money.Money {
+	if i.Terms == nil || i.Terms.Supplier.Credit {
+		return nil
+	}
+	return i.Terms.Refund
 }
 
 // CancelNotDone takes the fault of a cancellation.
@@ -261,7 +272,7 @@ func (b Booking) FinalTerms(item Item, quoted CancelTerms) CancelTerms {
 	}
 	if quoted.Supplier = *item.GivenBack; b.refundUnknown(item) {
 		quoted.Refund = nil
-	} else if quoted.Refund == nil {
+	} else if item.promised() == nil {
 		quoted.Refund = new(quoted.Paid.Minus(least(b.Refundable(item.ID), quoted.Paid)))
 	}
 	return quoted

@@ -115,7 +115,7 @@ type OrderStarted struct {
 
 func (e *OrderStarted) evolve(b *Booking) {
 	item := b.item(e.Item)
-	item.Status, item.sender, item.Lease, item.GiveUpAt = Ordering, e.Sender, e.Lease, e.GiveUpAt
+	item.Status, item.Sender, item.Lease, item.GiveUpAt = Ordering, e.Sender, e.Lease, e.GiveUpAt
 	b.forget(func(s Setback) bool { return s.Task == Task{FindOrder, e.Item} })
 }
 

@@ -97,7 +97,10 @@ func (s *story) ordered(item string) *story {
 }
 
 func (s *story) orderFails(item string, fault booking.Fault) *story {
-	return s.learn(func(d *booking.Decision) { d.OrderFailed(item, fault) })
+	return s.learn(func(d *booking.Decision) {
+		sent, _ := d.Item(item)
+		d.OrderFailed(item, sent.Sender, fault)
+	})
 }
 
 func (s *story) findsNothing() *story {

@@ -144,7 +144,7 @@ var paymentProgress = map[payment.State]int{
 // SawPayment takes the payment as a step found it.
 func (d *Decision) SawPayment(step Step, seen payment.Payment) {
 	progress := paymentProgress[seen.State] - paymentProgress[d.Payment.State]
-	if progress > 0 || progress == 0 && seen.Disputed && !d.Payment.Disputed {
+	if progress > 0 || progress == 0 && (seen.Disputed && !d.Payment.Disputed || seen.RefundedElsewhere.Minor > d.Payment.RefundedElsewhere.Minor) {
 		d.record(&PaymentSeen{seen})
 	}
 	d.StepFailed(step, Fault{Detail: "the payment is still " + string(seen.State)})
@@ -163,18 +163,22 @@ func (d *Decision) StepFailed(step Step, fault Fault) {
 // OrderPlaced takes an order that names this booking and item.
 func (d *Decision) OrderPlaced(itemID string, order travel.Order) {
 	switch item, _ := d.Item(itemID); {
-	case item.Status == Ordering:
+	case order.Cancelled && (item.Status == Ordering || item.InDoubt):
+		d.record(&ItemFailed{Item: itemID, Fault: Fault{Reason: OrderCancelled, Detail: "the supplier has cancelled order " + order.ID}})
+	case order.Cancelled:
+	case item.Status == Ordering, item.Status == Pending && item.Sender != "":
 		d.record(&OrderConfirmed{itemID, order})
 	case item.Status == NotOrdered && item.Order == nil:
 		d.record(&LateOrderFound{itemID, order})
 	}
 }
 
-// OrderFailed takes the fault of the one worker that could send the order.
-func (d *Decision) OrderFailed(itemID string, fault Fault) {
+// OrderFailed takes the fault of a sender, which says nothing of a later sender's order.
+func (d *Decision) OrderFailed(itemID, sender string, fault Fault) {
 	item, _ := d.Item(itemID)
 	notMade := fault.Verdict == Refused || fault.Verdict == Retryable
 	switch {
+	case item.Sender != sender:
 	case item.InDoubt && item.Order == nil && notMade: // the answer came after we gave up
 		d.record(&ItemFailed{Item: itemID, Fault: fault})
 	case item.Status != Ordering:

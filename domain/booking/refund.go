@@ -52,6 +52,7 @@ func (b Booking) Refundable(itemID string) money.Money {
 		return left
 	}
 	left = b.Payment.Captured.Minus(b.refunds(live))
+	left = left.Minus(least(left, b.Payment.RefundedElsewhere))
 	if itemID == "" {
 		return left
 	}
@@ -62,8 +63,15 @@ func (b Booking) Refundable(itemID string) money.Money {
 	return least(left, paid.Minus(b.refunds(func(r Refund) bool { return live(r) && r.Item == itemID })))
 }
 
-func (d *Decision) requestRefund(itemID string, amount money.Money) {
-	d.emit(&RefundRequested{Key: d.nextRefundKey(), Item: itemID, Amount: amount})
+// overcharge is what can still be refunded beyond every item's own share.
+func (b Booking) overcharge() money.Money {
+	left := b.Refundable("")
+	for _, item := range b.Items {
+		if item.Status != NotOrdered {
+			left = left.Minus(least(left, b.Refundable(item.ID)))
+		}
+	}
+	return left
 }
 
 func (b Booking) nextRefundKey() string { return b.ID + ":refund:" + strconv.Itoa(len(b.Refunds)+1) }
@@ -92,8 +100,8 @@ func (b Booking) refundUnknown(item Item) bool {
 	if item.Status != ItemWithdrawn || slices.ContainsFunc(b.Refunds, func(r Refund) bool { return r.Item == item.ID }) {
 		return false
 	}
-	if terms := item.Terms; terms != nil && terms.Refund != nil {
-		return terms.Refund.Minor > 0
+	if promised := item.promised(); promised != nil {
+		return promised.Minor > 0
 	}
 	return cardRefund(item, *item.GivenBack, b.Refundable(item.ID), 1) == nil
 }

@@ -93,6 +93,8 @@ func (d *Decision) mark(r Resolution, item Item) error {
 		return refusal.Invalid("item_id", "is required for %s", r.Action)
 	case !item.InDoubt && !item.Unanswered && !item.Overdue:
 		return refusal.Invalid("item_id", "%s is %s, and its order is not in doubt", item.ID, item.Status)
+	case r.Action == MarkFailed && !item.InDoubt && !item.Overdue:
+		return refusal.Invalid("action", "the order of %s can still arrive; wait until the booking is flagged", item.ID)
 	case r.Action == MarkFailed:
 		d.emit(&r.Resolved, &ItemFailed{Item: item.ID, Fault: Fault{Reason: MarkedFailed}})
 		return nil
@@ -110,7 +112,14 @@ func (d *Decision) mark(r Resolution, item Item) error {
 }
 
 func (d *Decision) giveRefund(r Resolution) error {
+	if len(d.Items) == 1 {
+		r.Item = d.Items[0].ID
+	}
 	left := d.Refundable(r.Item)
+	// A refund that names no item would not keep that item from being refunded again.
+	if r.Item == "" && r.Amount.Exceeds(d.overcharge()) {
+		return refusal.Invalid("item_id", "is required: say which item the refund is for")
+	}
 	for _, item := range d.Items {
 		if item.Status == Cancelling {
 			return refusal.Invalid("action", "%s is being cancelled and will get its own refund; wait for that", item.ID)
@@ -120,12 +129,18 @@ func (d *Decision) giveRefund(r Resolution) error {
 		return refusal.Invalid("amount", "must be above zero and at most %s, which is what was captured and not yet refunded", left)
 	}
 	d.emit(&r.Resolved)
-	d.requestRefund(r.Item, r.Amount)
+	refund := &RefundRequested{Key: d.nextRefundKey(), Item: r.Item, Amount: r.Amount}
+	for _, failed := range d.Refunds {
+		if failed.State == payment.RefundFailed && !failed.Retried && failed.Item == r.Item && !failed.Amount.Exceeds(r.Amount) {
+			refund.Replaces = failed.Key
+		}
+	}
+	d.emit(refund)
 	return nil
 }
 
 func (d *Decision) dismiss(r Resolution) error {
-	r.Dismissed = slices.DeleteFunc(d.notices(), func(f Flag) bool {
+	r.Dismissed = slices.DeleteFunc(d.notices(d.now), func(f Flag) bool {
 		return !slices.Contains(d.Attention, f) || r.Item != "" && f.Subject != r.Item
 	})
 	if len(r.Dismissed) == 0 {

@@ -24,7 +24,7 @@ func (d *Decision) settle() {
 		}
 		d.emit(&StatusChanged{status, reason})
 	}
-	if flags := d.flags(); !slices.Equal(flags, d.Attention) {
+	if flags := d.flags(d.now); !slices.Equal(flags, d.Attention) {
 		d.emit(&AttentionChanged{flags})
 	}
 }

@@ -64,6 +64,10 @@ const (
 	fastestPoll        = 2 * time.Second
 	slowestPaymentPoll = 2 * time.Minute
 	slowestRefundPoll  = time.Hour
+	// What is over can still be undone: a payment by a dispute, a refund by the bank. It is read
+	// after a day, and then each time that its age has doubled.
+	firstLookBack = 24 * time.Hour
+	lookBackFor   = 120 * 24 * time.Hour
 )
 
 // wanted is a task and the earliest time for it.
@@ -176,7 +180,7 @@ func (i Item) chargeable() bool { return i.Status == Ordered && !i.Waived }
 // its last decision was stored and has done nothing about it, and then gets its own order back.
 func (d *Decision) Begin(sender string, orderTimeout func(travel.Kind) time.Duration) (Step, bool) {
 	for _, item := range d.Items {
-		if item.Status == Ordering && item.sender == sender {
+		if item.Status == Ordering && item.Sender == sender {
 			return Step{Task{Order, item.ID}, d.now}, true
 		}
 	}
@@ -238,10 +242,17 @@ func (b Booking) DueAt() (due time.Time) {
 
 // Polls are the reads that stand in for lost webhooks, and when to make them after one at now.
 func (b Booking) Polls(now time.Time) (tasks []Task, next time.Time) {
+	add := func(task Task, wait time.Duration) {
+		if tasks = append(tasks, task); next.IsZero() || now.Add(wait).Before(next) {
+			next = now.Add(wait)
+		}
+	}
 	poll := func(task Task, since time.Time, slowest time.Duration) {
-		at := now.Add(min(max(now.Sub(since)/5, fastestPoll), slowest))
-		if tasks = append(tasks, task); next.IsZero() || at.Before(next) {
-			next = at
+		add(task, min(max(now.Sub(since)/5, fastestPoll), slowest))
+	}
+	lookBack := func(task Task, since time.Time) {
+		if age := now.Sub(since); age < 2*lookBackFor {
+			add(task, max(age, firstLookBack))
 		}
 	}
 	switch b.Payment.State {
@@ -249,10 +260,14 @@ func (b Booking) Polls(now time.Time) (tasks []Task, next time.Time) {
 		poll(Task{Kind: ReadPayment}, b.Checkout.RequestedAt, slowestPaymentPoll)
 	case payment.Held:
 		poll(Task{Kind: ReadPayment}, b.Payment.AuthorizedAt, slowestRefundPoll)
+	case payment.Captured:
+		lookBack(Task{Kind: ReadPayment}, b.Payment.AuthorizedAt)
 	}
 	for _, refund := range b.Refunds {
 		if refund.ID != "" && refund.State == payment.RefundPending {
 			poll(Task{SendRefund, refund.Key}, refund.RequestedAt, slowestRefundPoll)
+		} else if refund.State == payment.RefundSucceeded {
+			lookBack(Task{SendRefund, refund.Key}, refund.RequestedAt)
 		}
 	}
 	return tasks, next

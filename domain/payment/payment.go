@@ -35,7 +35,9 @@ type Payment struct {
 	// HoldUntil is when an uncaptured authorization lapses.
 	HoldUntil time.Time   `json:"hold_until,omitzero"`
 	Captured  money.Money `json:"captured,omitzero"`
-	Disputed  bool        `json:"disputed,omitempty"`
+	// RefundedElsewhere is what somebody has refunded without waybill.
+	RefundedElsewhere money.Money `json:"refunded_elsewhere,omitzero"`
+	Disputed          bool        `json:"disputed,omitempty"`
 }
 
 // RefundState is where a refund stands. A bank can fail one that had succeeded.

@@ -13,6 +13,8 @@ type Order struct {
 	Reference string      `json:"reference"`
 	Cost      money.Money `json:"cost,omitzero"`
 	Documents []Document  `json:"documents,omitempty"`
+	// Cancelled means that it no longer stood when it was looked up.
+	Cancelled bool `json:"-"`
 }
 
 // Document is a ticket or a voucher.

@@ -86,3 +86,13 @@ func TestMarkup(t *testing.T) {
 		}
 	}
 }
+
+func TestMoreDueAtTheHotelIsWorseButForADriftInTheRate(t *testing.T) {
+	due := func(minor int64, currency string) travel.Stay {
+		return travel.Stay{DueAtHotel: []money.Money{{Minor: minor, Currency: currency}}}
+	}
+	agreed := due(1000, "EUR")
+	if due(1020, "EUR").DueMoreThan(agreed) || !due(1021, "EUR").DueMoreThan(agreed) || !due(1, "USD").DueMoreThan(agreed) || !agreed.DueMoreThan(travel.Stay{}) {
+		t.Error("the wrong changes count as more")
+	}
+}

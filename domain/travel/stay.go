@@ -2,6 +2,7 @@ package travel
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,4 +97,14 @@ func (o Offer) RoomPrices() []money.Money {
 		left, costs = left.Minus(prices[i]), costs-room.Cost.Minor
 	}
 	return prices
+}
+
+// DueMoreThan reports whether more is due at the hotel than for the stay that was agreed to.
+// A fiftieth more is allowed, since suppliers convert these amounts at the day's rate.
+func (s Stay) DueMoreThan(agreed Stay) bool {
+	return slices.ContainsFunc(s.DueAtHotel, func(due money.Money) bool {
+		return due.Minor > 0 && !slices.ContainsFunc(agreed.DueAtHotel, func(was money.Money) bool {
+			return was.Currency == due.Currency && !due.Exceeds(was.Plus(was.Share(1, 50)))
+		})
+	})
 }

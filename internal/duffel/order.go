@@ -35,7 +35,7 @@ type wireOrder struct {
 }
 
 func (w wireOrder) read() travel.Order {
-	order := travel.Order{ID: w.ID, Reference: w.Reference}
+	order := travel.Order{ID: w.ID, Reference: w.Reference, Cancelled: w.CancelledAt != ""}
 	order.Cost, _ = w.cost()
 	for _, document := range w.Documents {
 		if document.Type == "electronic_ticket" {

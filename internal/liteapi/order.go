@@ -33,7 +33,7 @@ func isCancelled(status string) bool {
 }
 
 func (w wireBooking) read() travel.Order {
-	order := travel.Order{ID: w.ID, Reference: w.ID, Documents: []travel.Document{{Type: "voucher", Number: w.ID}}}
+	order := travel.Order{ID: w.ID, Reference: w.ID, Cancelled: isCancelled(w.Status), Documents: []travel.Document{{Type: "voucher", Number: w.ID}}}
 	order.Cost, _ = wireAmount{w.Price, w.Currency}.read()
 	return order
 }

@@ -142,6 +142,7 @@ func (s supplier) FindOrder(ctx context.Context, request ports.OrderRequest) (*t
 	if sale == nil || err != nil {
 		return nil, err
 	}
+	sale.Order.Cancelled = sale.Cancelled != nil
 	return &sale.Order, nil
 }
 

@@ -27,7 +27,11 @@ func (c *Client) Read(ctx context.Context, checkoutID string) (payment.Payment, 
 	if err != nil {
 		return payment.Payment{}, err
 	}
-	return paymentOf(s)
+	paid, err := paymentOf(s)
+	if err == nil && paid.State == payment.Captured && s.PaymentIntent.LatestCharge.AmountRefunded > 0 {
+		paid.RefundedElsewhere, err = c.refundedElsewhere(ctx, s.PaymentIntent)
+	}
+	return paid, err
 }
 
 func (c *Client) readSession(ctx context.Context, checkoutID string) (*api.CheckoutSession, error) {

@@ -9,6 +9,7 @@ import (
 
 	api "github.com/stripe/stripe-go/v76"
 
+	"github.com/waybill/waybill/domain/money"
 	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/internal/stripe/limits"
 	"github.com/waybill/waybill/workers/ports"
@@ -83,6 +84,29 @@ func (c *Client) findRefund(ctx context.Context, request ports.RefundRequest) (*
 		return nil, errors.New("stripe: list refunds: the answer is not a list")
 	}
 	return found, nil
+}
+
+// refundedElsewhere sums the refunds that lack our tag, but for the one that Stripe makes by
+// itself of an uncaptured amount.
+func (c *Client) refundedElsewhere(ctx context.Context, intent *api.PaymentIntent) (money.Money, error) {
+	refunds := c.refunds.List(&api.RefundListParams{ListParams: api.ListParams{Context: ctx, Limit: new(int64(pageSize))}, PaymentIntent: &intent.ID})
+	sum, uncaptured := int64(0), intent.LatestCharge.Amount-intent.AmountReceived
+	for refunds.Next() {
+		switch r := refunds.Refund(); {
+		case r.Metadata[keyTag] != "" || r.Status == api.RefundStatusFailed || r.Status == api.RefundStatusCanceled:
+		case r.Amount == uncaptured:
+			uncaptured = 0
+		default:
+			sum += r.Amount
+		}
+	}
+	if err := refunds.Err(); err != nil {
+		return money.Money{}, outcome("list refunds", err)
+	}
+	if sum == 0 {
+		return money.Money{}, nil
+	}
+	return limits.Amount(sum, string(intent.Currency))
 }
 
 // makeRefund walks a numbered series of idempotency keys, which is the same for every worker.

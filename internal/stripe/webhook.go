@@ -27,6 +27,7 @@ var EventTypes = []string{
 	"payment_intent.canceled",
 	"payment_intent.succeeded",
 	"charge.dispute.created",
+	"charge.refunded",
 	"charge.refund.updated",
 	"refund.updated",
 	"refund.failed",

@@ -83,7 +83,7 @@ func TestAnEventIsAcknowledgedOnlyOnceNothingIsLeftToDo(t *testing.T) {
 		"another's dispute":            {canned(t, 200, `{"id": "pi_1"}`), disputed, "200"},
 		"another account's dispute":    {canned(t, 404, `{"error": {"code": "resource_missing"}}`), disputed, "200"},
 		"another's checkout":           {down, eventOf("checkout.session.completed", `{"object": "checkout.session", "payment_intent": "pi_1"}`), "200"},
-		"a type we do not need":        {down, eventOf("charge.refunded", ourIntent), "200"},
+		"a type we do not need":        {down, eventOf("charge.succeeded", ourIntent), "200"},
 		"a thin event":                 {down, `{"object": "v2.core.event", "type": "v2.core.event_destination.ping", "created": "2030-01-01T00:00:00Z"}`, "200"},
 		"the other mode":               {down, strings.Replace(completed, "false", "true", 1), "400"},
 		"not JSON":                     {down, "<html>", "400"},

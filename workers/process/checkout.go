@@ -28,7 +28,7 @@ func (p *Process) quote(ctx context.Context, b booking.Booking) (learned, error)
 	var others sync.WaitGroup
 	for i, item := range b.Items[1:] {
 		others.Go(func() {
-			errs[i+1] = errPanicked
+			errs[i+1] = ErrPanicked
 			defer p.Survive(b.ID)
 			offers[i+1], errs[i+1] = p.Reprice(ctx, item.Offer)
 		})
@@ -43,7 +43,8 @@ func (p *Process) quote(ctx context.Context, b booking.Booking) (learned, error)
 	return func(d *booking.Decision) { d.Priced(offers, p.QuoteTTL) }, nil
 }
 
-var errPanicked = errors.New("the quote panicked")
+// ErrPanicked is the outcome of work that Survive has caught.
+var ErrPanicked = errors.New("the work panicked")
 
 // Reprice asks the supplier what an offer costs now, and prices it.
 func (p *Process) Reprice(ctx context.Context, offer travel.Offer) (travel.Offer, error) {

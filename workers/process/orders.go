@@ -14,7 +14,9 @@ import (
 func (p *Process) order(ctx context.Context, b booking.Booking, item booking.Item) (learned, error) {
 	order, err := p.sendOrder(ctx, b, item)
 	if err != nil {
-		return func(d *booking.Decision) { d.OrderFailed(item.ID, faultOf(err, booking.SupplierUnavailable)) }, err
+		return func(d *booking.Decision) {
+			d.OrderFailed(item.ID, item.Sender, faultOf(err, booking.SupplierUnavailable))
+		}, err
 	}
 	return func(d *booking.Decision) { d.OrderPlaced(item.ID, order) }, nil
 }
@@ -33,6 +35,8 @@ func (p *Process) sendOrder(ctx context.Context, b booking.Booking, item booking
 		return travel.Order{}, fmt.Errorf("%w: repricing: %s", ports.ErrUnavailable, err.Error())
 	case offer.TotalCost().Exceeds(item.Price()):
 		return travel.Order{}, &ports.Refusal{Reason: ports.PriceChanged, Detail: "the cost rose to " + offer.TotalCost().String()}
+	case offer.Stay != nil && offer.Stay.DueMoreThan(*item.Offer.Stay):
+		return travel.Order{}, &ports.Refusal{Reason: ports.TermsChanged, Detail: "more is now due at the hotel"}
 	case !p.Now().Before(item.Lease):
 		return travel.Order{}, fmt.Errorf("%w: the lease ended before the order was sent", ports.ErrUnavailable)
 	}

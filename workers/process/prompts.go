@@ -32,17 +32,26 @@ func (p *Process) Prompt(ctx context.Context, bookingID string) error {
 	return err
 }
 
-// Refresh reads the payment of a booking that awaits one, in case its webhook was lost.
+// Refresh reads the payment of a booking that awaits one or has refunds, in case a webhook was lost.
 // It returns b as it was if that fails.
 func (p *Process) Refresh(ctx context.Context, b projections.Booking) projections.Booking {
-	id, now := b.State.ID, p.Now()
-	if last, _ := p.lastRead.Get(id); b.State.Status != booking.AwaitingPayment || now.Sub(last) < readAgainAfter {
+	if b.State.Status != booking.AwaitingPayment && len(b.State.Refunds) == 0 {
 		return b
 	}
+	return p.Reread(ctx, b)
+}
+
+// Reread is Refresh for any booking.
+func (p *Process) Reread(ctx context.Context, b projections.Booking) projections.Booking {
+	id, now := b.State.ID, p.Now()
+	if last, _ := p.lastRead.Get(id); now.Sub(last) < readAgainAfter {
+		return b
+	}
+	tasks, _ := b.State.Polls(now)
 	p.lastRead.Add(id, now)
 	ctx, stop := context.WithTimeout(ctx, readPatience)
 	defer stop()
-	if fresh, err := p.read(ctx, b, []booking.Task{{Kind: booking.ReadPayment}}); err == nil {
+	if fresh, err := p.read(ctx, b, tasks); err == nil {
 		return fresh
 	}
 	return b

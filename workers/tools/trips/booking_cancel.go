@@ -69,7 +69,7 @@ func (t trips) preview(ctx context.Context, call *toolbus.Call, id string, itemI
 	if err != nil {
 		return CancelResult{}, err
 	}
-	items, err := t.Process.Refresh(ctx, b).State.Cancellable(itemIDs)
+	items, err := t.Process.Reread(ctx, b).State.Cancellable(itemIDs)
 	if err != nil {
 		return CancelResult{}, err
 	}
@@ -77,6 +77,11 @@ func (t trips) preview(ctx context.Context, call *toolbus.Call, id string, itemI
 	var asking errgroup.Group
 	for i, item := range items {
 		asking.Go(func() (err error) {
+			err = process.ErrPanicked
+			defer t.Process.Survive(id)
+			if item.Order.ID == "" { // an operator marked it ordered without one
+				return t.quoteFailed(ctx, call, item, &ports.Refusal{Reason: ports.NotCancellable})
+			}
 			given[i], err = t.Process.Supplier(item.Offer.Kind).QuoteCancellation(ctx, item.Offer, *item.Order)
 			return t.quoteFailed(ctx, call, item, err)
 		})

@@ -27,7 +27,8 @@ type CancelMoney struct {
 	Refund        string `json:"refund,omitempty" doc:"What goes back to the card. Absent when the supplier does not say."`
 	Fee           string `json:"fee,omitempty" doc:"What is lost of the price paid. Absent when unknown."`
 	RefundTo      string `json:"refund_to" enum:"card,airline_credit"`
-	AirlineCredit string `json:"airline_credit,omitempty" doc:"A credit with the airline, never cash."`
+	AirlineCredit string `json:"airline_credit,omitempty" doc:"A credit with the airline, never cash. Absent when only the airline can say how much."`
+	CreditPercent *int64 `json:"airline_credit_percent,omitempty" doc:"How much of the airline's own fare that credit is."`
 }
 
 // CancelledItem is one item's part.
@@ -38,40 +39,44 @@ type CancelledItem struct {
 	Status booking.ItemStatus `json:"status,omitempty"`
 }
 
-func sumTerms(zero money.Money, list ...booking.CancelTerms) CancelMoney {
+// sumTerms gives a credit as an amount only where that cannot show a margin: it is out of our cost.
+func sumTerms(b booking.Booking, list ...booking.CancelTerms) CancelMoney {
+	zero := b.Total().Zero()
 	refund, known := booking.CancelQuote{Terms: list}.Refund(zero)
-	fee, credit, creditKnown, anyCredit := zero.Minus(refund), zero, true, false
+	fee, credit, fares, creditKnown, margin := zero.Minus(refund), zero, zero, true, false
 	for _, terms := range list {
 		fee = fee.Plus(terms.Paid)
 		if given := terms.Supplier; given.Credit {
-			anyCredit = true
+			item, _ := b.Item(terms.Item)
+			fares, margin = fares.Plus(item.Cost()), margin || item.Cost() != item.Price()
 			if creditKnown = creditKnown && given.Refund != nil && given.Refund.Currency == zero.Currency; creditKnown {
 				credit = credit.Plus(*given.Refund)
 			}
 		}
 	}
-	sum := CancelMoney{RefundTo: "card"}
+	sum, anyCredit := CancelMoney{RefundTo: "card"}, fares.Minor > 0
 	if anyCredit && known && refund.Minor == 0 {
 		sum.RefundTo = "airline_credit"
 	}
 	if anyCredit && creditKnown {
-		sum.AirlineCredit = credit.Decimal()
+		if sum.CreditPercent = new(credit.Minor * 100 / fares.Minor); !margin {
+			sum.AirlineCredit = credit.Decimal()
+		}
 	}
 	if known {
 		sum.Refund = refund.Decimal()
 	}
-	if known && creditKnown {
+	if known && creditKnown && !margin {
 		sum.Fee = money.Money{Minor: max(fee.Minus(credit).Minor, 0), Currency: zero.Currency}.Decimal()
 	}
 	return sum
 }
 
 func viewQuote(b booking.Booking, quote booking.CancelQuote) CancelResult {
-	zero := b.Total().Zero()
-	result := CancelResult{QuoteID: quote.ID, BookingID: b.ID, CancelMoney: sumTerms(zero, quote.Terms...), Currency: zero.Currency}
+	result := CancelResult{QuoteID: quote.ID, BookingID: b.ID, CancelMoney: sumTerms(b, quote.Terms...), Currency: b.Total().Currency}
 	for _, terms := range quote.Terms {
 		item, _ := b.Item(terms.Item)
-		result.Items = append(result.Items, CancelledItem{ItemID: item.ID, Summary: item.Current().Summary(), CancelMoney: sumTerms(zero, terms)})
+		result.Items = append(result.Items, CancelledItem{ItemID: item.ID, Summary: item.Current().Summary(), CancelMoney: sumTerms(b, terms)})
 	}
 	return result
 }
@@ -82,7 +87,7 @@ func (t trips) viewPreview(b booking.Booking, quote booking.CancelQuote) CancelR
 	switch {
 	case result.Refund == "":
 		next = `The supplier will not name the refund before cancelling; it may be nothing. If the traveler accepts that, commit with acknowledged_refund "unknown".`
-	case result.RefundTo == "airline_credit" || result.AirlineCredit != "":
+	case result.RefundTo == "airline_credit" || result.CreditPercent != nil:
 		next = "The airline gives a credit for future flights, not cash. " + next
 	}
 	result.ExpiresAt, result.Closing = projections.Instant(quote.ExpiresAt), t.Close(next)
