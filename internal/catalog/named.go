@@ -74,9 +74,9 @@ func (c Catalog) scanNeighbors(ctx context.Context, key, country string, read fu
 	for column, key := range map[string]string{"spelling": key, "mirrored": mirror(key)} {
 		// Two letters in common bound the reading, also in a country with few hotels.
 		start := string([]rune(key)[:min(2, len([]rune(key)))])
-		for order, span := range map[string][2]string{" DESC": {start, key}, "": {key, start + "\U0010FFFF"}} {
+		for order, span := range map[string][2]string{"DESC": {start, key}, "ASC": {key, start + "\U0010FFFF"}} {
 			query := selection + ` FROM (SELECT words, id FROM hotels WHERE ` + column + ` BETWEEN $1 AND $2 AND ($3 = '' OR country = $3)
-				ORDER BY ` + column + order + ` LIMIT $4) AS near`
+				ORDER BY ` + column + ` ` + order + ` LIMIT $4) AS near`
 			if err := c.DB.Query(ctx, read, query, span[0], span[1], country, neighbors); err != nil {
 				return stored(err)
 			}

@@ -29,6 +29,7 @@ func TestAFeedReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"\uFEFFOrigin;Destination;Departure Date;PRICE\r\nlhr; nyc ;01.03.2030;1.234,50\r\n;;;\r\n",
 		"Fares for \"March\n\nnote,price,to,from,date\nx,\"1,234.50\",NYC,LHR,1 Mar 2030\n",
 		wide,
+		"origin,destination,date,price\rLHR,NYC,2030-03-01,1\u00a0234.5\r",
 	} {
 		if got := readFares(text); got != "LHR NYC 2030-03-01 1234.50 EUR" {
 			t.Errorf("%q gives %s", text, got)

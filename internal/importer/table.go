@@ -3,6 +3,7 @@ package importer
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"github.com/waybill/waybill/internal/places"
@@ -73,14 +75,20 @@ func (b *bounded) Read(p []byte) (int, error) {
 func open(file io.Reader, wanted columns) (*table, error) {
 	t := &table{input: &bounded{Reader: transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))}}
 	lines := bufio.NewReader(t.input)
+	// Spreadsheets still offer the old Macintosh line ending. A failed read shows again below.
+	if start, _ := lines.Peek(lines.Size()); bytes.ContainsRune(start, '\r') && !bytes.ContainsRune(start, '\n') {
+		lines = bufio.NewReader(transform.NewReader(lines, runes.Map(func(r rune) rune {
+			if r == '\r' {
+				return '\n'
+			}
+			return r
+		})))
+	}
 	lacking, most := wanted.names[0][0], 0
 	for t.linesToHeader < maxTitleLines {
 		line, err := lines.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
-		}
-		if strings.Contains(strings.TrimRight(line, "\r\n"), "\r") {
-			return nil, errors.New("its lines end in a bare carriage return: save it as CSV UTF-8")
 		}
 		t.linesToHeader++
 		for _, separator := range ",;\t|" {
@@ -182,7 +190,7 @@ func (r *row) text(column string) string {
 	if !found || at >= len(r.cells) {
 		return ""
 	}
-	text := strings.TrimSpace(r.cells[at])
+	text := strings.Join(strings.Fields(r.cells[at]), " ")
 	if strings.ContainsAny(text, "\x00\uFFFD") && r.problem == "" {
 		r.problem = column + " is not UTF-8 text: save the file as CSV UTF-8"
 	}

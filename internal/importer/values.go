@@ -14,7 +14,7 @@ import (
 var (
 	world places.World
 
-	spacing = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "’", "", "−", "-")
+	spacing = strings.NewReplacer(" ", "", "'", "", "’", "", "−", "-")
 	// grouped has thousands marked by one sign, and perhaps decimals by the other.
 	grouped   = regexp.MustCompile(`^-?[1-9]\d{0,2}(?:(,\d{3})+(?:\.\d+)?|(\.\d{3})+(?:,\d+)?)$`)
 	ambiguous = regexp.MustCompile(`^-?[1-9]\d{0,2}[.,]\d{3}$`)

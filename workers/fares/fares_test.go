@@ -36,15 +36,12 @@ func cities(codes ...string) (all []travel.Place) {
 	return all
 }
 
-func feedOf(list []fares.FeedFare, last error) iter.Seq2[fares.FeedFare, error] {
+func feedOf(list []fares.FeedFare) iter.Seq2[fares.FeedFare, error] {
 	return func(yield func(fares.FeedFare, error) bool) {
 		for _, fare := range list {
 			if !yield(fare, nil) {
 				return
 			}
-		}
-		if last != nil {
-			yield(fares.FeedFare{}, last)
 		}
 	}
 }
@@ -68,7 +65,7 @@ func TestEveryWayOfReadingFindsTheCheapestFareInTheWindow(t *testing.T) {
 		for i := range 1500 {
 			feed = append(feed, feedFare(destinations[i%3], i%31, i%7, i%2, int64(1000+i*7919%5000)))
 		}
-		if err := fares.Import(t.Context(), db, feedOf(feed, nil)); err != nil {
+		if err := fares.Import(t.Context(), db, feedOf(feed)); err != nil {
 			t.Fatal(err)
 		}
 		cache := fares.New(db, nil, func() time.Time { return noon }, slog.Default())
@@ -115,18 +112,18 @@ func TestAFeedIsReplacedWholeOrNotAtAll(t *testing.T) {
 			}
 		}
 		long, bad := slices.Repeat([]fares.FeedFare{feedFare("LIS", 0, 1, 0, 50)}, 1500), errors.New("a bad row")
-		if err := fares.Import(t.Context(), db, feedOf([]fares.FeedFare{feedFare("AMS", 0, 1, 0, 100)}, nil)); err != nil {
+		if err := fares.Import(t.Context(), db, feedOf([]fares.FeedFare{feedFare("AMS", 0, 1, 0, 100)})); err != nil {
 			t.Fatal(err)
 		}
 		err := fares.Import(t.Context(), db, func(yield func(fares.FeedFare, error) bool) {
-			feedOf(long, nil)(yield)
+			feedOf(long)(yield)
 			want("AMS", 1001)
 			yield(fares.FeedFare{}, bad)
 		})
 		if want("AMS", 1); !errors.Is(err, bad) {
 			t.Fatal(err)
 		}
-		if err := fares.Import(t.Context(), db, feedOf(long, nil)); err != nil {
+		if err := fares.Import(t.Context(), db, feedOf(long)); err != nil {
 			t.Fatal(err)
 		}
 		want("LIS", 1500)

@@ -10,7 +10,7 @@ import (
 )
 
 // maxSearches bounds what one question may ask of the supplier. Past it, dates are sampled.
-const maxSearches = 1000
+const maxSearches = 2500
 
 // Query is a question to the cache.
 type Query struct {

@@ -15,6 +15,8 @@ import (
 const (
 	fillersAtOnce = 4
 	maxQueued     = 5000
+	// maxBacklog keeps filling from outrunning the database, so that a question has little to write before it answers.
+	maxBacklog    = 64
 	searchTimeout = 20 * time.Second
 	// restFor follows a search that the supplier had no room for, or failed.
 	restFor     = 5 * time.Second
@@ -165,8 +167,15 @@ func (c *Cache) fetch(ctx context.Context, s search) error {
 	ctx, stop := context.WithTimeout(ctx, searchTimeout)
 	defer stop()
 	offers, err := c.flights.Search(ctx, query)
-	if err == nil {
-		c.Observe(query, offers)
+	if err != nil {
+		return err
 	}
-	return err
+	c.Observe(query, offers)
+	c.mu.Lock()
+	behind := len(c.unwritten) >= maxBacklog
+	c.mu.Unlock()
+	if behind {
+		return c.write(ctx)
+	}
+	return nil
 }

@@ -58,7 +58,7 @@ func (c *Cache) readFrom(ctx context.Context, q Query, generation int64, origin 
 	query, destinations := q.sql()
 	for _, stops := range q.stopLimits() {
 		for _, destination := range destinations {
-			args := slices.Concat([]any{generation, origin, q.Market.key(), stops}, q.Window.arguments(), []any{c.now().Unix(), destination})
+			args := slices.Concat([]any{generation, origin, q.key(), stops}, q.Window.arguments(), []any{c.now().Unix(), destination})
 			err := c.db.Query(ctx, func(row sqldb.Row) error {
 				var code, rows sql.NullString
 				err := row.Scan(&code, &rows)
@@ -118,5 +118,5 @@ func (c *Cache) searched(ctx context.Context, q Query, origin, destination trave
 		covered[d] = true
 		return err
 	}, `SELECT departs, returns FROM fare_searches WHERE origin = $1 AND market = $2 AND destination = $3 AND departs BETWEEN $4 AND $5 AND expires_at > $6`,
-		placeKey(origin), q.Market.key(), placeKey(destination), int(days[0]), int(days[len(days)-1]), c.now().Unix())
+		placeKey(origin), q.key(), placeKey(destination), int(days[0]), int(days[len(days)-1]), c.now().Unix())
 }

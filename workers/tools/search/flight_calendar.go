@@ -35,7 +35,7 @@ func (s searches) checkCalendar(in CalendarInput, p *toolbus.Problems) {
 		p.Add("destination", "is the same place as the origin")
 	}
 	s.checkFareOptions(p, in.FareOptions, origin)
-	in.TimeRanges.check(p, "", in.roundTrip())
+	in.check(p, "", in.roundTrip())
 }
 
 func (s searches) flightCalendar(ctx context.Context, call *toolbus.Call, in CalendarInput) (FaresResult, error) {

@@ -58,7 +58,7 @@ func (s searches) checkFlightSearch(in FlightSearchInput, p *toolbus.Problems) {
 	if in.Counts != nil {
 		in.Counts.check(p)
 	}
-	in.Display.check(p)
+	in.check(p)
 	if in.Search != nil {
 		s.checkRoute(p, in.Search)
 		in.Search.checkFilters(p)
