@@ -88,7 +88,9 @@ func (b Booking) notices(now time.Time) (flags []Flag) {
 	}
 	notice(b.Payment.RefundedElsewhere.Minor > 0, RefundedElsewhere, "")
 	notice(b.Payment.Disputed, Dispute, "")
-	notice(b.Payment.State == payment.Released && slices.ContainsFunc(b.Items, Item.chargeable), HoldLapsed, "")
+	// Cancelling such an order does not mend it: the supplier may keep a fee that nobody has paid.
+	unpaid := func(item Item) bool { return item.Order != nil && !item.InDoubt && !item.Waived }
+	notice(b.Payment.State == payment.Released && slices.ContainsFunc(b.Items, unpaid), HoldLapsed, "")
 	notice(b.Payment.State == payment.Captured && b.Payment.Captured != b.Capture, PaymentMismatch, "")
 	return flags
 }

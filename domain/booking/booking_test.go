@@ -232,3 +232,16 @@ func TestCancelling(t *testing.T) {
 		}
 	})
 }
+
+func TestCancellingAnOrderThatNobodyPaidForKeepsItsFlag(t *testing.T) {
+	s := paid(t).ordered(flight).orderFails(hotel, refused).sees(payment.Released).then("partially_confirmed rejected, !hold_lapsed")
+	s.learn(func(d *booking.Decision) {
+		item, _ := d.Item(flight)
+		given := travel.Cancellation{Refund: new(usd(300))}
+		quote := d.PreviewCancel("q", []booking.Item{item}, []travel.Cancellation{given}, 1)
+		if err := d.CommitCancel(quote, new(usd(0))); err != nil {
+			t.Fatal(err)
+		}
+		d.CancelDone(flight, given, 1)
+	}).then("cancelled requested, !hold_lapsed")
+}
