@@ -135,6 +135,9 @@ func (a *Aggregates[S, E]) Replay(ctx context.Context, id string, visit func(Eve
 // Update appends what decide returns, and returns the state after it. decide may run several
 // times, at first on a stale state; only its last answer counts.
 func (a *Aggregates[S, E]) Update(ctx context.Context, id string, decide func(Folded[S]) (Change[E], error)) (Folded[S], error) {
+	if err := ctx.Err(); err != nil {
+		return Folded[S]{}, err
+	}
 	// Taking turns here spares racing calls from conflicting with each other in the log.
 	room := a.rooms.enter(id)
 	defer a.rooms.leave(id)

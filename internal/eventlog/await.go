@@ -23,7 +23,7 @@ func (a *Aggregates[S, E]) Await(ctx context.Context, id string, known Folded[S]
 	a.awaiting.Add(1)
 	defer a.awaiting.Add(-1)
 	a.awaited.Raise()
-	timer := time.NewTimer(patience)
+	limit, timer := time.Now().Add(patience), time.NewTimer(patience)
 	defer timer.Stop()
 
 	for {
@@ -35,6 +35,12 @@ func (a *Aggregates[S, E]) Await(ctx context.Context, id string, known Folded[S]
 		f, err := a.Load(ctx, id)
 		if err != nil || done(f) {
 			return f, err
+		}
+		// A select would choose at random among what came to pass during the read.
+		if err := ctx.Err(); err != nil {
+			return f, err
+		} else if !time.Now().Before(limit) {
+			return a.Load(ctx, id)
 		}
 		select {
 		case <-changed:

@@ -26,10 +26,17 @@ const (
 	storeFor        = 2 * time.Minute
 )
 
+// DueWork is the table of bookings to take up, as projections.DueWork keeps it.
+type DueWork interface {
+	List(ctx context.Context, work projections.Work, now time.Time, limit int) ([]projections.Due, error)
+	Claim(ctx context.Context, work projections.Work, due projections.Due, until time.Time) (bool, error)
+	Reschedule(ctx context.Context, work projections.Work, b projections.Booking, at time.Time) error
+}
+
 // Config is what the process works with.
 type Config struct {
 	Streams   projections.Streams
-	Due       projections.DueWork
+	Due       DueWork
 	Suppliers map[travel.Kind]ports.Supplier
 	Payments  ports.Payments
 	Pricing   travel.Pricing
