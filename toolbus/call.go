@@ -30,6 +30,8 @@ type Call struct {
 	Repairs []string
 	// OnWait is the pipeline's side of StartWaiting. It may be nil.
 	OnWait func() error
+	// OnNewWork is the pipeline's side of StartNewWork. It may be nil.
+	OnNewWork func() error
 
 	supplierTime atomic.Int64
 	replayed     atomic.Bool
@@ -64,4 +66,13 @@ func (c *Call) StartWaiting() error {
 		return nil
 	}
 	return c.OnWait()
+}
+
+// StartNewWork comes before a call takes on work that the server could do without, such as a new
+// trip. It lets work in hand go first, and returns an OVERLOADED *Error if there is too much of that.
+func (c *Call) StartNewWork() error {
+	if c.OnNewWork == nil {
+		return nil
+	}
+	return c.OnNewWork()
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // maxLocalInFlight leaves room for other calls when status waits and two tools are at their bounds.
-const maxLocalInFlight = 32768
+const maxLocalInFlight = 49152
 
 // Local is the in-process transport: a Transport for callers, and the subscriber and publisher of
 // one worker.

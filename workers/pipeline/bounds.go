@@ -10,7 +10,7 @@ import (
 // Each tool has its own bound, so that a hung supplier cannot starve the others. Status waits cost
 // little and last long, so they share a larger one.
 const (
-	maxRunningPerTool = 4096
+	maxRunningPerTool = 8192
 	maxWaiting        = 16384
 )
 

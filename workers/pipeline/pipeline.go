@@ -45,6 +45,7 @@ type Worker struct {
 	metrics *metrics
 	running map[string]*bound // by tool
 	waiting *bound
+	shedder shedder
 	tools   sync.WaitGroup // those that outlive their time-out too
 
 	claimed atomic.Bool // by Run, or by a Close that came first
@@ -72,6 +73,7 @@ func New(config Config, subscriber message.Subscriber, publisher message.Publish
 	for _, tool := range tools {
 		w.running[tool] = &bound{limit: maxRunningPerTool}
 	}
+	w.shedder.queue, w.shedder.running = queueForCPU, w.countRunning
 	var err error
 	if w.metrics, err = newMetrics(config.Metrics, tools); err != nil {
 		return nil, err

@@ -83,6 +83,9 @@ func (t trips) book(ctx context.Context, call *toolbus.Call, in BookInput) (Book
 	if in.Status != nil {
 		return t.status(ctx, call, in.Status.BookingID, time.Duration(min(in.Status.WaitSeconds, maxWait)*float64(time.Second)))
 	}
+	if err := call.StartNewWork(); err != nil {
+		return BookResult{}, err
+	}
 	f, err := t.create(ctx, call, *in.Create)
 	if err == nil {
 		f, err = t.Bookings.Await(ctx, f.State.ID, f, tools.Patience(ctx, quotePatience), func(b projections.Booking) bool { return b.State.Status != booking.Pricing })

@@ -114,6 +114,11 @@ func travelerIndex(id string) int {
 }
 
 func (t trips) trip(ctx context.Context, call *toolbus.Call, in TripInput) (result TripResult, err error) {
+	if in.TripID == "" {
+		if err := call.StartNewWork(); err != nil {
+			return result, err
+		}
+	}
 	id, cancelled := in.TripID, false
 	var current projections.Trip
 	if in.edits() {
