@@ -245,3 +245,13 @@ func TestCancellingAnOrderThatNobodyPaidForKeepsItsFlag(t *testing.T) {
 		d.CancelDone(flight, given, 1)
 	}).then("cancelled requested, !hold_lapsed")
 }
+
+func TestASavedCardsUnansweredCheckoutIsFoundAndClosed(t *testing.T) {
+	s := pricing(t)
+	s.Method = payment.Method{SavedCard: "pm", Approved: usd(550)}
+	s.learn(func(d *booking.Decision) { d.Priced(offers(), ttl) })
+	for range 6 {
+		s.learn(func(d *booking.Decision) { d.CheckoutFailed(1, unknown, false) })
+	}
+	s.learn(func(d *booking.Decision) { d.CheckoutReady(1, payment.Checkout{ID: "pi"}) }).then("failed, expire")
+}

@@ -130,7 +130,8 @@ func (d *Decision) CheckoutFailed(attempt int, fault Fault, keySpent bool) {
 	switch {
 	case d.Status != Pricing:
 		d.settle()
-	case keySpent && attempt < maxCheckoutTries, d.Checkout.SavedCard:
+	// A request whose outcome is unknown is never replaced, or nobody would close what it made.
+	case keySpent && attempt < maxCheckoutTries, d.Checkout.SavedCard && d.Checkout.Refused:
 		d.record(&CheckoutRequested{Attempt: attempt + 1})
 	default:
 		d.record(&StatusChanged{Failed, fault.Reason})
