@@ -46,13 +46,13 @@ func clusterOn(t testing.TB, brokers, database string, flags ...string) *stack {
 }
 
 // ownServices are a broker and a database that a test may crash.
-func ownServices(t testing.TB) (brokers, database string, control func(command string) string) {
+func ownServices(t testing.TB, env ...string) (brokers, database string, control func(command string) string) {
 	testenv.Kafka(t)
 	testenv.Need(t, "WAYBILL_TEST_DATABASE", "this needs PostgreSQL, which `make test` starts if it is installed")
 	dir := filepath.Join(os.TempDir(), "waybill-services-"+rand.Text()) // PostgreSQL's user cannot enter t.TempDir
 	control = func(command string) string {
 		cmd := exec.Command("../scripts/services", command)
-		cmd.Env, cmd.Stderr = append(os.Environ(), "WAYBILL_SERVICES_DIR="+dir), t.Output()
+		cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), env, []string{"WAYBILL_SERVICES_DIR=" + dir}), t.Output()
 		out, err := cmd.Output()
 		must(t, err)
 		return string(out)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -95,21 +97,44 @@ func (c *crowd) bookOnce(a agent, n int) {
 	}
 }
 
+var soaking = os.Getenv("WAYBILL_SOAK") != ""
+
+// An order that a crash kept from being sent is given up and flagged after three of Duffel's time-outs.
+const givingUpTakes = 3 * 130 * time.Second
+
+// settled waits for a booking's outcome. Only a soak waits for an order to be given up; other runs
+// return such a booking while it is still processing.
+func (c *crowd) settled(b crowdBooking, since time.Time) doc {
+	c.Helper()
+	for {
+		state := c.insist(b.agent, "book", `{"status":{"booking_id":%q,"wait_seconds":0.2}}`, b.id).at("booking")
+		if status := state.text("status"); status != "pricing" && status != "processing" {
+			return state
+		}
+		waited, limit := time.Since(since), patience
+		if state.text("items.0.status") == "ordering" && !strings.Contains(c.ledger(b.id), "flight") {
+			if limit += givingUpTakes; !soaking && waited > 10*time.Second {
+				return state
+			}
+		}
+		if waited > limit {
+			c.Fatalf("%s did not settle: %s", b.id, state)
+		}
+	}
+}
+
 // audit stops the crowd, waits for every booking to settle, and holds each to the ledger.
 // It returns how many ended in each way.
 func (c *crowd) audit() map[string]int {
 	c.Helper()
 	c.stop()
+	stopped := time.Now()
 	outcomes, trips := map[string]int{}, map[agent]int{}
 	for _, b := range c.bookings {
-		var state doc
-		eventually(c, b.id+" to settle", func() bool {
-			state = c.insist(b.agent, "book", `{"status":{"booking_id":%q,"wait_seconds":2}}`, b.id).at("booking")
-			return state.text("status") != "pricing" && state.text("status") != "processing"
-		})
+		state := c.settled(b, stopped)
 		outcome, books := state.text("status"), c.ledger(b.id)
 		switch {
-		case state.text("needs_attention") != "":
+		case state.text("needs_attention") != "", outcome == "processing":
 			outcome = "flagged"
 			lacks(c, books, "captured", ", flight")
 		case outcome == "confirmed":
@@ -129,6 +154,20 @@ func (c *crowd) audit() map[string]int {
 		}
 		equal(c, "an agent's trips", got, want)
 	}
+	c.auditStrays()
 	c.Logf("bookings ended %v", outcomes)
 	return outcomes
+}
+
+// auditStrays finds orders and payments for bookings that no agent was told of.
+func (c *crowd) auditStrays() {
+	c.Helper()
+	known := map[string]bool{}
+	for _, b := range c.bookings {
+		known[b.id] = true
+	}
+	books := parse(c, c.get(c.sandbox+"/sandbox/ledger"))
+	for _, entry := range append(books.list("orders"), books.list("payments")...) {
+		equal(c, "whether an agent knows of "+entry.String(), known[entry.text("booking_id")], true)
+	}
 }

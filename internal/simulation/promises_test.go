@@ -256,12 +256,9 @@ func (j *journey) judgeRefunds(b booking.Booking, s *cards.Session, due bill) {
 	if len(s.Refunds) > due.cancellations {
 		j.broken(noDoubleEffect, b.ID, "it has %d refunds for %d cancelled orders", len(s.Refunds), due.cancellations)
 	}
+	sent := s.Total.Zero() // a bank may still fail one, which a slow poll notices after the run
 	for _, refund := range s.Refunds {
 		j.count("refund: " + string(refund.State))
-	}
-	// Nothing polls a refund that has succeeded, so only a webhook tells of its later failure.
-	sent := s.Total.Zero()
-	for _, refund := range s.Refunds {
 		sent = sent.Plus(refund.Amount)
 	}
 	if due.refund.Exceeds(sent) && !flagged(b, booking.RefundFailed, booking.RefundUnknown) || sent.Exceeds(due.refund) && !due.openEnded {

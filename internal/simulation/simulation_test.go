@@ -49,7 +49,7 @@ func TestThePromisesHoldUnderFaults(t *testing.T) {
 	bookings, first := setting(t, "WAYBILL_SIM_BOOKINGS", quickBookings), setting(t, "WAYBILL_SIM_FIRST_SEED", 1)
 	limit, began := time.Duration(setting(t, "WAYBILL_SIM_SECONDS", 0))*time.Second, time.Now()
 	total, seed := map[string]int{}, first
-	for ; !t.Failed() && total["bookings"] < bookings && (limit == 0 || time.Since(began) < limit); seed++ {
+	for ; total["bookings"] < bookings && (limit == 0 || time.Since(began) < limit); seed++ {
 		for what, count := range play(t, seed, nil) {
 			total[what] += count
 		}
@@ -60,9 +60,8 @@ func TestThePromisesHoldUnderFaults(t *testing.T) {
 		fmt.Fprintf(&report, "\n%9d %s", total[what], what)
 	}
 	t.Log(report.String())
-	broken := t.Failed()
 	for _, what := range required(total["bookings"]) {
-		if total[what] == 0 && !broken {
+		if total[what] == 0 {
 			t.Errorf("never exercised: %s", what)
 		}
 	}
