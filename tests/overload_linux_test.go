@@ -2,7 +2,10 @@ package tests
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -28,9 +31,26 @@ type rush struct {
 	paidFor stopwatch
 }
 
+// post keeps its connections, as many separate clients would. One client's small pool would have
+// the benchmark measure the making of new ones.
+func (r *rush) post(tool, arguments string) (answer toolbus.Result, err error) {
+	request, err := http.NewRequestWithContext(r.ctx, http.MethodPost, r.url+"/v1/tools/"+tool, strings.NewReader(arguments))
+	if err != nil {
+		return answer, err
+	}
+	request.Header.Set("Authorization", "Bearer "+r.token)
+	response, err := web.Do(request)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return answer, errors.Join(err, json.Unmarshal(body, &answer))
+}
+
 func (r *rush) try(tool, format string, args ...any) (result doc, ok bool) {
 	for r.ctx.Err() == nil {
-		answer, err := r.client.Call(r.ctx, tool, fmt.Sprintf(format, args...))
+		answer, err := r.post(tool, fmt.Sprintf(format, args...))
 		if err == nil && answer.Status == toolbus.StatusOK {
 			return result, answer.Decode(&result.value) == nil
 		}
@@ -61,6 +81,7 @@ func (r *rush) book(n int) {
 	if err != nil {
 		return
 	}
+	_, _ = io.Copy(io.Discard, response.Body) // only to keep the connection
 	response.Body.Close()
 	state, _ := r.try("book", `{"status":{"booking_id":%q,"wait_seconds":25}}`, created.text("pending_booking.id"))
 	if state.text("booking.status") == "confirmed" {
@@ -108,7 +129,7 @@ func measure(b *testing.B, s *stack, name string, settle, length time.Duration, 
 // BenchmarkOverload finds the peak with 256 closed-loop clients, then starts three times as many bookings.
 func BenchmarkOverload(b *testing.B) {
 	b.Setenv("GOMAXPROCS", "1") // for the server, so that the load can outrun it
-	web.Transport.(*http.Transport).MaxIdleConnsPerHost = 1024
+	web.Transport.(*http.Transport).MaxIdleConnsPerHost = 8192
 	s := dev(b, "--log-level", "error")
 	calm, peak := measure(b, s, "peak", 3*time.Second, 10*time.Second, func(r *rush, agents *sync.WaitGroup) {
 		for range 256 {

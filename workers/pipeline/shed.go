@@ -3,6 +3,7 @@ package pipeline
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/waybill/waybill/toolbus"
@@ -12,7 +13,7 @@ const (
 	// fewCalls running are never too many, however slow the machine.
 	fewCalls = 512
 	// Searches go first, since an agent who has searched has been spent on already.
-	longestQueueForSearch  = 20 * time.Millisecond
+	longestQueueForSearch  = 5 * time.Millisecond
 	longestQueueForNewWork = 200 * time.Millisecond
 	// A queue that ends within longestBurst is a burst, and is served.
 	longestBurst = 2 * time.Second
@@ -22,12 +23,13 @@ const (
 // not go away. Calls that wait for a supplier make no queue. Status calls, cancellations,
 // webhooks and booking steps do not come here.
 type shedder struct {
-	queue   func() time.Duration
-	running func() int64
+	queue    func() time.Duration
+	running  func() int64
+	lastShed atomic.Pointer[time.Time]
 
 	mu sync.Mutex
 	// queuedSince is zero while there is no queue.
-	queuedSince, lastShed time.Time
+	queuedSince, lastQueued time.Time
 }
 
 // queueForCPU goes behind every goroutine that is ready to run, and returns how long they took.
@@ -37,9 +39,16 @@ func queueForCPU() time.Duration {
 	return time.Since(began)
 }
 
+// shedding outlasts the queue and the running calls, which it keeps down itself: their return soon
+// after is the same overload and no new burst.
+func (s *shedder) shedding() bool {
+	last := s.lastShed.Load()
+	return last != nil && time.Since(*last) < longestBurst
+}
+
 func (s *shedder) admit(longestQueue time.Duration) error {
 	var queued time.Duration
-	if s.running() > fewCalls {
+	if s.shedding() || s.running() > fewCalls {
 		queued = s.queue()
 	}
 	s.mu.Lock()
@@ -49,15 +58,15 @@ func (s *shedder) admit(longestQueue time.Duration) error {
 		s.queuedSince = time.Time{}
 		return nil
 	}
-	if s.queuedSince.IsZero() {
+	if s.queuedSince.IsZero() || now.Sub(s.lastQueued) > longestBurst {
 		s.queuedSince = now
 	}
-	// Shedding empties the queue, so its return soon after is the same overload and no new burst.
-	overloaded := now.Sub(s.queuedSince) > longestBurst || now.Sub(s.lastShed) < longestBurst
+	s.lastQueued = now
+	overloaded := now.Sub(s.queuedSince) > longestBurst || s.shedding()
 	if !overloaded || queued <= longestQueue {
 		return nil
 	}
-	s.lastShed = now
+	s.lastShed.Store(&now)
 	return toolbus.Overloaded("The server is too busy for new searches, trips and bookings. This call changed nothing.")
 }
 
@@ -65,5 +74,5 @@ func (w *Worker) countRunning() (count int64) {
 	for _, tool := range w.running {
 		count += tool.taken.Load()
 	}
-	return count
+	return count + w.waiting.taken.Load()
 }

@@ -46,6 +46,8 @@ func TestShedding(t *testing.T) {
 		time.Sleep(longestBurst)
 		queue = time.Second
 		r.expect(newWork, "")
+		time.Sleep(2 * longestBurst)
+		r.expect(newWork, "") // two queues with no call between them are two bursts
 	})
 	bubble(t, "searches go first", func(t *testing.T) {
 		r := busy(t, fewCalls, new(longestQueueForNewWork))
