@@ -71,9 +71,10 @@ func (x *index) add(tool int, text string, weight float64) {
 func (x *index) rank(query string) []*toolbus.Spec {
 	scores := map[int]float64{}
 	for _, stem := range slices.Compact(slices.Sorted(slices.Values(stems(query)))) {
-		best := x.score(stem, 1, map[int]float64{}) // a word counts once, by its best match
+		best := x.score(stem, x.rarity(stem), map[int]float64{}) // a word counts once, by its best match
 		for _, synonym := range synonyms()[stem] {
-			x.score(synonym, synonymWeight, best)
+			// A rare synonym of a common word must not outrank the word itself.
+			x.score(synonym, synonymWeight*min(x.rarity(stem), x.rarity(synonym)), best)
 		}
 		for tool, score := range best {
 			if x.specs[tool].Deprecated {
@@ -89,19 +90,25 @@ func (x *index) rank(query string) []*toolbus.Spec {
 	return ranked
 }
 
-func (x *index) score(stem string, weight float64, best map[int]float64) map[int]float64 {
+func (x *index) rarity(stem string) float64 {
 	having := float64(len(x.counts[stem]))
-	rarity := math.Log(1 + (float64(len(x.specs))-having+0.5)/(having+0.5))
+	return math.Log(1 + (float64(len(x.specs))-having+0.5)/(having+0.5))
+}
+
+func (x *index) score(stem string, weight float64, best map[int]float64) map[int]float64 {
 	for tool, count := range x.counts[stem] {
 		norm := saturation * (1 - lengthEffect + lengthEffect*x.lengths[tool]/x.average)
-		best[tool] = max(best[tool], weight*rarity*count/(count+norm))
+		best[tool] = max(best[tool], weight*count/(count+norm))
 	}
 	return best
 }
 
+// fillers are how people ask, and say nothing of what for.
+var fillers = strings.Fields("want need please like would could ok let ll ve re isn right much many one still yet actually")
+
 func stems(text string) (list []string) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if len(word) > 1 && !english.IsStopWord(word) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(word) > 1 && !english.IsStopWord(word) && !slices.Contains(fillers, word) {
 			list = append(list, english.Stem(word, false))
 		}
 	}
