@@ -9,6 +9,7 @@ import (
 
 type productCommands struct {
 	Tools toolsCommand `cmd:"" group:"Review" help:"List, export, check and draft tools."`
+	Eval  evalCommand  `cmd:"" group:"Review" help:"Score a model on scenarios, each in a throwaway sandbox."`
 }
 
 type toolsFlag struct {
