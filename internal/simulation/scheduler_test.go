@@ -34,6 +34,9 @@ func (w *world) turn(label string) {
 	<-g.open
 }
 
+// endTurn is for the race detector, which does not see a turn end in sync.WaitGroup.Wait.
+func (w *world) endTurn() { w.turns.Add(1) }
+
 // schedule opens one gate at a time, in an order that the seed decides, until done is closed.
 func (w *world) schedule(done <-chan struct{}) {
 	var waiting []gate
@@ -56,6 +59,7 @@ func (w *world) schedule(done <-chan struct{}) {
 		if w.trace != nil {
 			fmt.Fprintln(w.trace, time.Since(w.began), waiting[i].label)
 		}
+		w.turns.Add(1)
 		close(waiting[i].open)
 		waiting = slices.Delete(waiting, i, i+1)
 		synctest.Wait()
@@ -113,6 +117,7 @@ func (w *world) drawFault(op operation) (fault, time.Duration) {
 
 // request does a worker's work outside, in its turn and as a drawn fault allows.
 func request[T any](ctx context.Context, n *node, op operation, subject string, work func(context.Context) (T, error)) (none T, _ error) {
+	defer n.endTurn()
 	actor, _ := ctx.Value(actorKey{}).(string)
 	label := n.name + " " + op.name + " " + n.alias(subject, false) + " " + actor
 	if !n.awake(label) {

@@ -46,6 +46,7 @@ type world struct {
 	dice     *rand.Rand
 	severity float64
 	healed   atomic.Bool
+	turns    atomic.Int64
 
 	log     *memoryLog
 	db      *sqldb.DB
