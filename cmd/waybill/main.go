@@ -29,6 +29,7 @@ type commands struct {
 	Doctor  doctorCommand  `cmd:"" group:"Operate" help:"Check the settings and credentials of serve, and say how to fix them."`
 	Migrate migrateCommand `cmd:"" group:"Operate" help:"Copy an embedded data folder into the cluster stores, and verify the copy."`
 
+	dataCommands
 	searchCommands
 	productCommands
 	monitoringCommands

@@ -101,7 +101,10 @@ func (t *Trip) removeItemOrExtra(id string) error {
 }
 
 func (t *Trip) replacePeople(people travel.People) {
-	replaced := func(i int) bool { return i >= len(people.Travelers) || !people.Travelers[i].Is(t.People.Travelers[i]) }
+	replaced := func(i int) bool {
+		// An erased user's trip has lost its travelers.
+		return i >= min(len(people.Travelers), len(t.People.Travelers)) || !people.Travelers[i].Is(t.People.Travelers[i])
+	}
 	for _, item := range t.Items {
 		if slices.ContainsFunc(slices.Concat(item.Travelers...), replaced) {
 			item.Travelers, item.Unassigned = nil, true

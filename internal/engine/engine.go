@@ -146,6 +146,9 @@ func Start(ctx context.Context, config Config) (*Engine, error) {
 			return nil, fmt.Errorf("start the %s projection: %w", runner.Name, err)
 		}
 	}
+	if err := e.reconcile(ctx); err != nil {
+		return nil, err
+	}
 	e.registerMetrics()
 	routes := gateway.Config{
 		Bus: config.Bus.Calls, Registry: e.Registry, Verifier: config.Verifier, Metrics: config.Metrics,

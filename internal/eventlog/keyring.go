@@ -11,8 +11,10 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -69,6 +71,10 @@ func (k *Keyring) For(ctx context.Context, user string) (*Key, error) {
 		return nil, ErrWrongMasterKey
 	}
 	key := newKey(secret)
+	key.erased, err = sqldb.Collect(ctx, k.db, func(id *string) []any { return []any{id} }, `SELECT key_id FROM erasures WHERE user_id = $1`, user)
+	if err != nil {
+		return nil, Fault{fmt.Errorf("load a user's erasures: %w", err)}
+	}
 	k.cache.Add(user, key)
 	return key, nil
 }
@@ -89,20 +95,26 @@ func (k *Keyring) stored(ctx context.Context, user string) (wrapped []byte, err 
 
 // create returns whichever key won, if two were made at once.
 func (k *Keyring) create(ctx context.Context, user string) ([]byte, error) {
-	secret := make([]byte, KeySize)
-	_, _ = rand.Read(secret) // never fails
-	_, err := k.db.Write(ctx, `INSERT INTO user_keys (user_id, wrapped) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
-		user, k.master.Seal(nil, nil, secret, []byte(user)))
+	_, err := k.db.Write(ctx, `INSERT INTO user_keys (user_id, wrapped) VALUES ($1, $2) ON CONFLICT DO NOTHING`, user, k.generate(user))
 	if err != nil {
 		return nil, err
 	}
 	return k.stored(ctx, user)
 }
 
+// generate returns a new key, wrapped.
+func (k *Keyring) generate(user string) []byte {
+	secret := make([]byte, KeySize)
+	_, _ = rand.Read(secret) // never fails
+	return k.master.Seal(nil, nil, secret, []byte(user))
+}
+
 // Key seals one user's personal data and hashes their idempotency keys.
 type Key struct {
 	id, hashing []byte
 	sealing     cipher.AEAD
+	// erased are the ids of the user's earlier keys.
+	erased []string
 }
 
 func newKey(secret []byte) *Key {
@@ -131,9 +143,12 @@ func (k *Key) Seal(data []byte, place string) []byte {
 	return k.sealing.Seal(sealed, nil, data, []byte(place))
 }
 
-// Open undoes Seal.
+// Open undoes Seal. What was sealed before the user was erased opens as JSON's null.
 func (k *Key) Open(sealed []byte, place string) ([]byte, error) {
 	encrypted, ours := bytes.CutPrefix(sealed, k.id)
+	if !ours && slices.Contains(k.erased, hex.EncodeToString(sealed[:min(len(sealed), keyIDSize)])) {
+		return []byte("null"), nil
+	}
 	if !ours {
 		return nil, errors.New("the data was sealed with a key that is no longer stored")
 	}

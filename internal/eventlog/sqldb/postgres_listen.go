@@ -10,7 +10,9 @@ import (
 )
 
 const (
-	logChannel    = "waybill_log"
+	logChannel = "waybill_log"
+	// listenerName, with the node after it, is how a listener shows in pg_stat_activity.
+	listenerName  = "waybill listener "
 	relistenPause = 250 * time.Millisecond
 )
 
@@ -25,6 +27,7 @@ func (db *DB) OnLogWritten(wake func()) {
 }
 
 type listener struct {
+	name    string
 	stop    context.CancelFunc
 	running sync.WaitGroup
 
@@ -34,8 +37,9 @@ type listener struct {
 
 func listen(config *pgx.ConnConfig, node string, patience time.Duration) *listener {
 	ctx, stop := context.WithCancel(context.Background())
-	l := &listener{stop: stop}
+	l := &listener{name: listenerName + node, stop: stop}
 	config = withSettings(config, "LISTEN "+logChannel)
+	config.RuntimeParams["application_name"] = l.name
 	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) {
 		if n.Payload != node {
 			l.wake()

@@ -41,6 +41,7 @@ func New(processor *cards.Processor, config Config) *Door {
 	d.mux.Handle("GET /v1/checkout/sessions", d.read(d.listSessions))
 	d.mux.Handle("GET /v1/checkout/sessions/{id}", d.read(d.getSession))
 	d.mux.Handle("POST /v1/checkout/sessions/{id}/expire", d.write("payment.expire", d.expireSession))
+	d.mux.Handle("GET /v1/payment_intents", d.read(d.listIntents))
 	d.mux.Handle("GET /v1/payment_intents/{id}", d.read(d.getIntent))
 	d.mux.Handle("POST /v1/payment_intents/{id}/capture", d.write("payment.capture", d.captureIntent))
 	d.mux.Handle("POST /v1/payment_intents/{id}/cancel", d.write("payment.release", d.cancelIntent))

@@ -2,6 +2,7 @@ package stripedoor
 
 import (
 	"net/http"
+	"time"
 	"slices"
 
 	"github.com/waybill/waybill/domain/payment"
@@ -92,4 +93,20 @@ func (d *Door) listRefunds(r *http.Request) (object, error) {
 		}
 	}
 	return listObject(r, objects, size), nil
+}
+
+func (d *Door) listIntents(r *http.Request) (object, error) {
+	f := &form{Request: r}
+	size, from, after := f.pageSize(), f.integer("created[gte]", 0), r.Form.Get("starting_after")
+	if f.err != nil {
+		return nil, f.err
+	}
+	sessions, err := d.processor.Since(r.Context(), time.Unix(from, 0))
+	objects := []object{}
+	for _, s := range sessions {
+		if id := s.IntentID(); id != "" && (after == "" || id < after) && len(objects) <= size {
+			objects = append(objects, intentObject(s, false))
+		}
+	}
+	return listObject(r, objects, size), err
 }

@@ -1,0 +1,44 @@
+package booking
+
+import (
+	"github.com/waybill/waybill/domain/payment"
+	"github.com/waybill/waybill/domain/travel"
+)
+
+// Outside is what became of a booking while its events were being lost.
+type Outside struct {
+	Payment payment.Payment
+	// Orders are by item. A nil one is an order that the supplier is still deciding on.
+	Orders map[string]*travel.Order
+}
+
+// Recover brings a booking from a backup up to what happened outside, so that no step repeats
+// one whose record was lost.
+func (d *Decision) Recover(seen Outside) {
+	for _, item := range d.Items {
+		order, found := seen.Orders[item.ID]
+		switch {
+		case item.Status != Pending && item.Status != Ordering:
+		case found && order == nil:
+			d.emit(&OrderStarted{Item: item.ID, Lease: d.now, GiveUpAt: d.now},
+				&OrderUnanswered{Item: item.ID, GiveUpAt: d.now.Add(undecidedFor), Detail: "undecided after a restore"})
+		case found && order.Cancelled:
+			d.emit(&ItemFailed{Item: item.ID, Fault: Fault{Reason: OrderCancelled, Detail: "the supplier has cancelled order " + order.ID}})
+		case found:
+			d.emit(&OrderConfirmed{item.ID, *order})
+		case item.Status == Pending && seen.Payment.State == payment.Captured: // ordering was over
+			d.emit(&ItemFailed{Item: item.ID, Fault: Fault{Reason: SupplierUnavailable, Detail: "no order was found after a restore"}})
+		}
+	}
+	if seen.Payment.State == payment.Captured && d.Capture.Minor == 0 && seen.Payment.Captured == d.owed() {
+		d.requestCapture()
+	}
+	if seen.Payment.State != "" {
+		d.SawPayment(Step{Task{Kind: ReadPayment}, d.now}, seen.Payment)
+	}
+	// Its next checkout may have been opened and paid, under a key that would find it again.
+	if d.Status == Pricing {
+		d.Abandon(QuoteExpired)
+	}
+	d.settle()
+}

@@ -1,0 +1,80 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/waybill/waybill/domain/payment"
+	"github.com/waybill/waybill/internal/eventlog/sqldb"
+	"github.com/waybill/waybill/workers/ports"
+)
+
+// clockSlack allows for the processor's clock, and for requests that were under way at the backup.
+const clockSlack = 15 * time.Minute
+
+// UnknownPayment is a checkout whose record was lost, as it stood at the first start after the restore.
+type UnknownPayment struct{ CheckoutID, BookingID, State, Amount string }
+
+// UnknownPayments lists those that no operator has dismissed.
+func UnknownPayments(ctx context.Context, db *sqldb.DB) ([]UnknownPayment, error) {
+	return sqldb.Collect(ctx, db, func(p *UnknownPayment) []any { return []any{&p.CheckoutID, &p.BookingID, &p.State, &p.Amount} },
+		`SELECT checkout_id, booking_id, state, amount FROM unknown_payments ORDER BY booking_id, checkout_id`)
+}
+
+// Dismiss takes a checkout off the list, and reports whether it was on it.
+func Dismiss(ctx context.Context, db *sqldb.DB, checkoutID string) (bool, error) {
+	deleted, err := db.Write(ctx, `DELETE FROM unknown_payments WHERE checkout_id = $1`, checkoutID)
+	return deleted > 0, err
+}
+
+// flagUnknownPayments leaves the money alone: orders may stand for it, or it may belong to
+// another installation on the same account.
+func (r reconciler) flagUnknownPayments(ctx context.Context) error {
+	lister, ok := r.Payments.(ports.CheckoutLister)
+	if !ok {
+		return errors.New("the card processor cannot list its checkouts")
+	}
+	listed, err := lister.CheckoutsSince(ctx, r.backedUp.Add(-clockSlack))
+	if err != nil {
+		return err
+	}
+	intents := map[string]bool{}
+	for _, checkout := range listed {
+		if err := r.flagIfUnknown(ctx, checkout, intents); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flagIfUnknown adds to the intents that have been dealt with.
+func (r reconciler) flagIfUnknown(ctx context.Context, checkout ports.ListedCheckout, intents map[string]bool) error {
+	ctx, stop := context.WithTimeout(ctx, lookUpTimeout)
+	defer stop()
+	b, err := r.Streams.Bookings.Load(ctx, checkout.BookingID)
+	known := func(id string) bool {
+		return id != "" && (intents[id] || id == b.State.Checkout.ID || id == b.State.Payment.IntentID)
+	}
+	if err != nil || known(checkout.ID) || b.State.OpenedAt.After(r.backedUp) {
+		return err
+	}
+	paid, err := r.Payments.Read(ctx, checkout.ID)
+	if err != nil || known(paid.IntentID) || paid.State == payment.Expired {
+		return err
+	}
+	if paid.State == payment.Open && checkout.ID == paid.IntentID { // a declined card, or a saved one that was never charged
+		return nil
+	}
+	intents[paid.IntentID] = true
+	amount := ""
+	if paid.State == payment.Captured {
+		amount = paid.Captured.String()
+	} else if paid.State != payment.Open {
+		amount = paid.Authorized.String()
+	}
+	r.Log.Error("the log does not know this payment: see `waybill unknown-payments`", "checkout", checkout.ID, "booking", checkout.BookingID, "state", paid.State)
+	_, err = r.data.DB.Write(ctx, `INSERT INTO unknown_payments (checkout_id, booking_id, state, amount) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		checkout.ID, checkout.BookingID, string(paid.State), amount)
+	return err
+}

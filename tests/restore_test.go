@@ -1,0 +1,126 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/waybill/waybill/internal/testenv"
+)
+
+func (k keeper) program(name string, args ...string) {
+	k.Helper()
+	if out, err := exec.Command(name, args...).CombinedOutput(); err != nil {
+		k.Fatalf("%s: %v: %s", name, err, out)
+	}
+}
+
+// backUp and restore follow docs/backup.md.
+func (k keeper) backUp() string {
+	file := filepath.Join(k.TempDir(), "backup")
+	if k.database == "" {
+		k.does("backup", file)
+	} else {
+		k.program("pg_dump", "--format=custom", "--file="+file, k.database)
+	}
+	return file
+}
+
+func (k keeper) loseDatabase() {
+	files, _ := filepath.Glob(filepath.Join(k.data, "waybill.db*"))
+	for _, file := range files {
+		must(k, os.Remove(file))
+	}
+}
+
+func (k *keeper) restore(file string, flags ...string) string {
+	if k.loseDatabase(); k.database == "" {
+		return k.does(append([]string{"restore", file}, flags...)...)
+	}
+	k.database = testenv.Postgres(k)
+	k.program("pg_restore", "--no-owner", "--single-transaction", "--dbname="+k.database, file)
+	k.storage = []string{"--database", k.database, "--master-key", masterKey}
+	k.servers[0].args = append(k.servers[0].args, k.storage...)
+	return k.does(append([]string{"restore"}, flags...)...)
+}
+
+func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
+	onBothStores(t, func(k keeper) {
+		u := k.user("u")
+		finished, partial, held, unpaid := u.flightAndHotel(), u.flightAndHotel(), u.flightAndHotel(), u.flightAndHotel()
+		erased := k.user("gone").flightAndHotel()
+		backup := k.backUp()
+
+		finished.payUntil("confirmed")
+		erased.payUntil("confirmed")
+		k.fault("hotel.order", "reject")
+		partial.payUntil("partially_confirmed")
+		partialLedger := k.ledger(partial.id)
+		lost := u.flightAndHotel()
+		lost.payUntil("confirmed")
+		k.fault("payment.capture", "reject")
+		k.pay(held.link, goodCard)
+		held.awaitAttention("capture_failed")
+		k.servers[0].stop()
+		k.does(k.erase("gone")...)
+
+		contains(k, k.restore(backup, "--erasures", k.journal), "erasures applied again: 1")
+		k.restart()
+		unpaid.payUntil("confirmed")
+		for _, o := range []order{finished, erased, held, unpaid} {
+			result := o.await("confirmed")
+			equal(k, "the attention", result.text("booking.needs_attention"), "")
+			equal(k, "the captured total", result.text("booking.totals.captured"), o.cart.text("total"))
+			k.wantLedger(o.id, bothOrdered, o.cart.text("total"))
+		}
+		equal(k, "the attention", partial.await("partially_confirmed").text("booking.needs_attention"), "")
+		k.wantLedger(partial.id, "%s", partialLedger)
+		lacks(k, erased.shownTrip(), "Lastname")
+
+		unknown := k.does("unknown-payments")
+		equal(k, "the unknown payments", strings.Count(unknown, "\n"), 1)
+		contains(k, unknown, lost.id+" captured", lost.cart.text("total"))
+		contains(k, k.get(k.url+"/metrics"), "waybill_unknown_payments 1")
+		contains(k, k.does("unknown-payments", "--dismiss", strings.Fields(unknown)[0]), "no unknown payments")
+	})
+}
+
+func TestRestoredDataIsNotServedUntilTheProvidersAnswer(t *testing.T) {
+	t.Parallel()
+	k := embeddedKeeper(t)
+	o := k.user("u").flightAndHotel()
+	backup := k.backUp()
+	o.payUntil("confirmed")
+	k.servers[0].stop()
+	k.restore(backup, "--no-erasures")
+
+	out, _ := run(t, append(k.servers[0].args, "--liteapi-url", k.sandbox+"/nowhere")...)
+	contains(t, out, "nothing is sent until it has been checked", o.id)
+	k.restart()
+	o.await("confirmed")
+	k.wantLedger(o.id, bothOrdered, o.cart.text("total"))
+}
+
+func TestBackupAndRestoreRefuseWhatWouldLoseData(t *testing.T) {
+	t.Parallel()
+	k := embeddedKeeper(t)
+	k.user("u").flightAndHotel()
+	backup := k.backUp()
+	k.refuses("exists", "backup", backup)
+	k.refuses("another waybill", "restore", backup, "--no-erasures")
+	k.servers[0].stop()
+	k.refuses("may be newer", "restore", backup, "--no-erasures")
+
+	k.loseDatabase()
+	k.refuses("erased users would come back", "restore", backup)
+	k.refuses("the master key is not the one", "restore", backup, "--no-erasures", "--master-key", masterKey)
+	whole, err := os.ReadFile(backup)
+	must(t, err)
+	for size, why := range map[int]string{len(whole) / 2: "cannot be read as a backup", 0: "holds no events"} {
+		must(t, os.WriteFile(backup, whole[:size], 0o600))
+		k.refuses(why, "restore", backup, "--no-erasures")
+	}
+	k.refuses("holds no waybill.db", "backup", backup+"2")
+}
