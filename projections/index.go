@@ -15,7 +15,9 @@ import (
 // Index keeps the trips and bookings tables, which serve lists, due work and the attention queue.
 // A row is its aggregate's state, so a page of events only says which rows to write again.
 func Index(streams Streams) Projection {
-	return Projection{Name: "index", Of: eventlog.NoCalls, Page: 2000, Project: streams.indexRows}
+	return Projection{Name: "index", Of: eventlog.NoCalls, Page: 2000, Project: streams.indexRows, Tables: []sqldb.Table{
+		{Name: "trips", Key: "user_id, started_at, id"}, {Name: "bookings", Key: "id"}, {Name: "approvals", Key: "id"}, {Name: "spent_searches", Key: "search"},
+	}}
 }
 
 func (s Streams) indexRows(ctx context.Context, events []eventlog.Event) (rows []sqldb.Statement, err error) {
@@ -93,12 +95,36 @@ func bookingRow(f Booking) sqldb.Statement {
 		flags, _ := json.Marshal(b.Attention) // only strings
 		attention, flaggedAt = string(flags), b.FlaggedAt.UnixMicro()
 	}
-	return sqldb.SQL(`INSERT INTO bookings (id, trip_id, user_id, revision, status, reference, due_at, poll_at, attention, flagged_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (id) DO UPDATE
+	revenue, margin := b.Earnings()
+	return sqldb.SQL(`INSERT INTO bookings AS was (id, trip_id, user_id, revision, status, reference, due_at, poll_at, attention, flagged_at,
+			opened_at, reason, reached, currency, revenue, margin)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) ON CONFLICT (id) DO UPDATE
 		SET revision = excluded.revision, status = excluded.status, reference = excluded.reference, due_at = excluded.due_at,
-			poll_at = excluded.poll_at, attention = excluded.attention, flagged_at = excluded.flagged_at
-		WHERE bookings.revision < excluded.revision`,
-		b.ID, b.TripID, f.User, f.Revision, string(b.Status), sqldb.Cleaned(b.Reference()), micros(b.DueAt()), micros(poll), attention, flaggedAt)
+			poll_at = excluded.poll_at, attention = excluded.attention, flagged_at = excluded.flagged_at, opened_at = excluded.opened_at,
+			reason = excluded.reason, reached = excluded.reached, currency = excluded.currency, revenue = excluded.revenue, margin = excluded.margin
+		WHERE was.revision < excluded.revision`,
+		b.ID, b.TripID, f.User, f.Revision, string(b.Status), sqldb.Cleaned(b.Reference()), micros(b.DueAt()), micros(poll), attention, flaggedAt,
+		b.OpenedAt.UnixMicro(), b.Reason, int64(reached(b)), revenue.Currency, revenue.Minor, margin.Minor)
+}
+
+// The stages that a booking can reach, in order.
+const (
+	ReachedPricing = iota
+	ReachedCheckout
+	ReachedPayment
+	ReachedOrder
+)
+
+func reached(b booking.Booking) int {
+	switch {
+	case b.Reference() != "":
+		return ReachedOrder
+	case b.Paid:
+		return ReachedPayment
+	case b.Checkout.ID != "":
+		return ReachedCheckout
+	}
+	return ReachedPricing
 }
 
 // micros is a time's column value, NULL for never.

@@ -25,6 +25,10 @@ type Projection struct {
 	Page int
 	// FromNow makes a new projection skip the events that are older than it.
 	FromNow bool
+	// Pace, if longer than the usual, is how long events pile up between pages.
+	Pace time.Duration
+	// Tables are those that it fills, and so those that a rebuild replaces.
+	Tables []sqldb.Table
 	// Project returns the changes to commit with the checkpoint. It may see a page again.
 	Project func(ctx context.Context, events []eventlog.Event) ([]sqldb.Statement, error)
 }
@@ -60,7 +64,7 @@ func (r *Runner) Register(ctx context.Context) (err error) {
 func (r *Runner) Run(ctx context.Context, log *slog.Logger) {
 	for ctx.Err() == nil {
 		page, err := r.step(ctx, r.follow)
-		if err == nil && page.End && eventlog.Pause(ctx, gatherPause) {
+		if err == nil && page.End && eventlog.Pause(ctx, max(r.Pace, gatherPause)) {
 			err = r.store.Wait(ctx, page.Next)
 		}
 		if err != nil && ctx.Err() == nil {

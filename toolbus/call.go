@@ -26,6 +26,8 @@ type Call struct {
 	// Arguments is the canonical JSON of the repaired arguments, less user_intent and
 	// idempotency_key: calls that mean the same have the same bytes.
 	Arguments []byte
+	// Valid is Arguments, or for a refused call what is left of them without the bad values.
+	Valid []byte
 	// Repairs lists the paths of the arguments that were repaired.
 	Repairs []string
 	// OnWait is the pipeline's side of StartWaiting. It may be nil.
@@ -33,6 +35,7 @@ type Call struct {
 	// OnNewWork is the pipeline's side of StartNewWork. It may be nil.
 	OnNewWork func() error
 
+	asking       atomic.Pointer[time.Time]
 	supplierTime atomic.Int64
 	replayed     atomic.Bool
 	emptyReason  atomic.Value
@@ -53,11 +56,24 @@ func (c *Call) EmptyReason() string {
 	return reason
 }
 
-// TimeSupplier counts the time since start as spent waiting for an outside service. Defer it.
-func (c *Call) TimeSupplier(start time.Time) { c.supplierTime.Add(int64(time.Since(start))) }
+// AskSupplier starts counting time as spent on an outside service, until answered is called.
+func (c *Call) AskSupplier() (answered func()) {
+	start := time.Now()
+	c.asking.Store(&start)
+	return func() {
+		c.asking.CompareAndSwap(&start, nil)
+		c.supplierTime.Add(int64(time.Since(start)))
+	}
+}
 
-// SupplierTime is the sum of what TimeSupplier counted.
-func (c *Call) SupplierTime() time.Duration { return time.Duration(c.supplierTime.Load()) }
+// SupplierTime is what AskSupplier has counted, a wait that is still going on included.
+func (c *Call) SupplierTime() time.Duration {
+	spent := time.Duration(c.supplierTime.Load())
+	if start := c.asking.Load(); start != nil {
+		spent += time.Since(*start)
+	}
+	return spent
+}
 
 // StartWaiting moves the call from its tool's bound on running calls to the larger bound for
 // status waits. It returns an OVERLOADED *Error when that is full.

@@ -101,6 +101,10 @@ type Handler struct {
 	Input, Output *Schema
 	// Keeps are the paths in a result whose types Output cannot state.
 	Keeps []string
+	// Public are the paths of the arguments that are never personal, and are recorded in the clear.
+	Public []string
+	// Unrecorded keeps the result out of the call record, because it is somebody else's.
+	Unrecorded bool
 	// Prepare applies the tool's own rules to canonical arguments. Values that Input refused are
 	// missing from them, and then the Run is not used.
 	Prepare func(arguments []byte, p *Problems) (Run, error)
@@ -181,7 +185,7 @@ func (h *Handler) Accept(call *Call, arguments []byte) (Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.failures > 0 {
+	if call.Valid = canonical; w.failures > 0 {
 		w.problems.merge(h.checkRest(canonical))
 		return nil, w.problems.Err()
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -21,11 +22,13 @@ import (
 	"github.com/waybill/waybill/workers/tools/trips"
 )
 
+const goodCard = "4242424242424242"
+
 type demoCommand struct{}
 
 // Run takes no setting from the environment, which may point at production.
 func (demoCommand) Run(ctx context.Context) (err error) {
-	dev := devCommand{settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
+	dev := devCommand{settings: settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
 	dev.Role, dev.AuthAudience, dev.ApprovalTTL, dev.TraceRetention = roleAll, "waybill", time.Hour, days(time.Hour)
 	if dev.Data, err = os.MkdirTemp("", "waybill-demo-"); err != nil {
 		return err
@@ -45,7 +48,7 @@ func (demoCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Println("Booking in a throwaway sandbox, over HTTP. Airlines, hotels and the card are not real.")
-	agent := demoAgent{client: toolbus.NewClient(toolbus.NewHTTP(s.url), token)}
+	agent := demoAgent{client: toolbus.NewClient(toolbus.NewHTTP(s.url), token), out: os.Stdout, card: goodCard, daysAhead: 45}
 	outcome, err := agent.bookTrip(ctx)
 	if err != nil {
 		return err
@@ -61,12 +64,18 @@ func (demoCommand) Run(ctx context.Context) (err error) {
 	return nil
 }
 
-type demoAgent struct{ client *toolbus.Client }
+// demoAgent books a flight from Paris and a hotel, and tells out what it does.
+type demoAgent struct {
+	client             *toolbus.Client
+	out                io.Writer
+	conversation, card string
+	daysAhead          int
+}
 
 func (a demoAgent) call(ctx context.Context, tool string, out any, format string, args ...any) error {
 	arguments := fmt.Sprintf(format, args...)
-	fmt.Printf("\n→ %s %s\n", tool, arguments)
-	result, err := a.client.Call(ctx, tool, arguments)
+	fmt.Fprintf(a.out, "\n→ %s %s\n", tool, arguments)
+	result, err := a.client.Call(ctx, tool, arguments, toolbus.WithConversationID(a.conversation))
 	if err != nil {
 		return err
 	}
@@ -79,40 +88,43 @@ func (a demoAgent) bookTrip(ctx context.Context) (*projections.BookingView, erro
 		return nil, err
 	}
 	var book trips.BookResult
-	if err := a.call(ctx, "book", &book, `{"create":{"trip_id":%q},"idempotency_key":"demo"}`, tripID); err != nil {
+	if err := a.call(ctx, "book", &book, `{"create":{"trip_id":%q},"idempotency_key":%[1]q}`, tripID); err != nil {
 		return nil, err
 	}
 	pending := book.PendingBooking
 	if book.Checkout == nil {
 		return nil, fmt.Errorf("the booking is %s and has no payment link", pending.Status)
 	}
-	fmt.Printf("← %s, %s %s, at %s\n", pending.Status, pending.Total, pending.Currency, book.Checkout.URL)
+	fmt.Fprintf(a.out, "← %s, %s %s, at %s\n", pending.Status, pending.Total, pending.Currency, book.Checkout.URL)
 
-	fmt.Println("\n  The traveler pays there with card 4242 4242 4242 4242.")
-	paid, err := http.PostForm(book.Checkout.URL, url.Values{"card": {"4242424242424242"}})
+	fmt.Fprintln(a.out, "\n  The traveler pays there with card 4242 4242 4242 4242.")
+	paid, err := http.PostForm(book.Checkout.URL, url.Values{"card": {a.card}})
 	if err != nil {
 		return nil, err
 	}
 	paid.Body.Close()
+	if a.card != goodCard {
+		return nil, nil
+	}
 
 	if err := a.call(ctx, "book", &book, `{"status":{"booking_id":%q,"wait_seconds":20}}`, pending.ID); err != nil {
 		return nil, err
 	}
 	for _, item := range book.Booking.Items {
-		fmt.Printf("← %s %s, reference %s\n", item.Kind, item.Status, item.Reference)
+		fmt.Fprintf(a.out, "← %s %s, reference %s\n", item.Kind, item.Status, item.Reference)
 	}
 	return book.Booking, nil
 }
 
 func (a demoAgent) fillTrip(ctx context.Context) (string, error) {
 	var flights search.FlightSearchResult
-	leave := travel.DateOf(time.Now()).AddDays(45)
+	leave := travel.DateOf(time.Now()).AddDays(a.daysAhead)
 	err := a.call(ctx, "flight_search", &flights, `{"search":{"origin":"CDG","destination":"JFK","departure_date":%q,"return_date":%q}}`, leave, leave.AddDays(4))
 	if err != nil || len(flights.Offers) == 0 {
 		return "", cmp.Or(err, errors.New(flights.Reason))
 	}
 	flight := flights.Offers[0]
-	fmt.Printf("← %d offers; the cheapest is %s at %s %s\n", len(flights.Offers), flights.Carriers[flight.Carrier], flight.Price, flight.Currency)
+	fmt.Fprintf(a.out, "← %d offers; the cheapest is %s at %s %s\n", len(flights.Offers), flights.Carriers[flight.Carrier], flight.Price, flight.Currency)
 
 	var hotels search.HotelSearchResult
 	err = a.call(ctx, "hotel_search", &hotels, `{"destination":{"city_name":"New York","country_code":"US"},"checkin":%q,"checkout":%q,"adults":1}`,
@@ -121,7 +133,7 @@ func (a demoAgent) fillTrip(ctx context.Context) (string, error) {
 		return "", cmp.Or(err, errors.New(hotels.Reason))
 	}
 	rate := hotels.Hotels[0].Rates[0]
-	fmt.Printf("← %d hotels; the cheapest is %s at %s %s\n", len(hotels.Hotels), hotels.Hotels[0].Name, rate.Price, rate.Currency)
+	fmt.Fprintf(a.out, "← %d hotels; the cheapest is %s at %s %s\n", len(hotels.Hotels), hotels.Hotels[0].Name, rate.Price, rate.Currency)
 
 	const people = `{"travelers":[{"first_name":"Test","last_name":"Traveler","passenger_type":"adult","date_of_birth":"1990-01-01","gender":"female"}],` +
 		`"contact":{"email":"traveler@example.com","phone":"+442079460000"}}`
@@ -129,11 +141,11 @@ func (a demoAgent) fillTrip(ctx context.Context) (string, error) {
 	if err := a.call(ctx, "trip", &cart, `{"add_item":{"trip_item_token":%q}}`, flight.Token); err != nil {
 		return "", err
 	}
-	fmt.Printf("← %s, total %s; %d things missing\n", cart.TripID, cart.Total, len(cart.Missing))
+	fmt.Fprintf(a.out, "← %s, total %s; %d things missing\n", cart.TripID, cart.Total, len(cart.Missing))
 	if err := a.call(ctx, "trip", &cart, `{"trip_id":%q,"add_item":{"trip_item_token":%q},"upsert_travelers":%s}`, cart.TripID, rate.Token, people); err != nil {
 		return "", err
 	}
-	fmt.Printf("← total %s; %d things missing\n", cart.Total, len(cart.Missing))
+	fmt.Fprintf(a.out, "← total %s; %d things missing\n", cart.Total, len(cart.Missing))
 	return cart.TripID, nil
 }
 

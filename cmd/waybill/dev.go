@@ -17,7 +17,10 @@ const (
 	devTokenLife = 30 * 24 * time.Hour
 )
 
-type devCommand struct{ settings }
+type devCommand struct {
+	settings
+	Sample bool `help:"Fill the console by running scripted conversations."`
+}
 
 func (c devCommand) Run(ctx context.Context) (err error) {
 	if !isLoopback(c.Listen) {
@@ -36,6 +39,11 @@ func (c devCommand) Run(ctx context.Context) (err error) {
 	}
 	if err := c.greet(s.url); err != nil {
 		return err
+	}
+	if c.Sample {
+		if err := c.runSample(ctx, s.url); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("--sample: %w", err)
+		}
 	}
 	return s.wait(ctx)
 }
@@ -87,16 +95,21 @@ func useSandbox(config *engine.Config, world *sandbox.World) {
 	useSandboxForSearch(config, world)
 }
 
-func (c devCommand) token(user string) (string, error) {
-	return auth.Sign(c.AuthSecret, c.AuthAudience, toolbus.Caller{User: user}, devTokenLife)
+func (c devCommand) token(user string, roles ...string) (string, error) {
+	return auth.Sign(c.AuthSecret, c.AuthAudience, toolbus.Caller{User: user, Roles: roles}, devTokenLife)
 }
 
 func (c devCommand) greet(url string) (err error) {
-	token := "<a token from your identity provider>"
+	token, console := "<a token from your identity provider>", url+"/console"
 	if c.AuthSecret != "" {
 		if token, err = c.token(devUser); err != nil {
 			return err
 		}
+		owner, err := c.token(devUser, toolbus.RoleTraveler, toolbus.RoleAnalyst, toolbus.RoleOperator, toolbus.RoleApprover)
+		if err != nil {
+			return err
+		}
+		console += "/login?token=" + owner
 	}
 	fmt.Printf(`waybill is serving at %[1]s, with its data in %[2]s.
 Flights, hotels and payments are a sandbox: pay with card 4242 4242 4242 4242.
@@ -112,7 +125,11 @@ Or give an MCP client these settings:
   {"mcpServers": {"waybill": {"type": "http", "url": "%[1]s/mcp",
     "headers": {"Authorization": "Bearer %[3]s"}}}}
 
-`, url, c.Data, token, time.Now().AddDate(0, 1, 0).Format(time.DateOnly))
+Watch the calls and answer approvals in the console. Keep this link from the agent:
+
+  %[5]s
+
+`, url, c.Data, token, time.Now().AddDate(0, 1, 0).Format(time.DateOnly), console)
 	if c.NotifyURL != "" {
 		fmt.Printf("Notifications are signed with --notify-secret, or else with whsec_ and the contents of %s in the data folder.\n\n", notifySecretFile)
 	}

@@ -99,7 +99,7 @@ func (c evalCommand) agent() (eval.Agent, error) {
 
 // play gives a scenario a sandbox of its own, with no setting from the environment, which may point at production.
 func (c evalCommand) play(ctx context.Context, agent eval.Agent, scenario eval.Scenario) (outcome eval.Outcome, err error) {
-	dev := devCommand{settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
+	dev := devCommand{settings: settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
 	dev.Role, dev.AuthAudience, dev.ApprovalTTL, dev.TraceRetention, dev.Tools = roleAll, "waybill", time.Hour, days(time.Hour), c.Tools
 	if dev.Data, err = os.MkdirTemp("", "waybill-eval-"); err != nil {
 		return outcome, err

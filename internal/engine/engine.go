@@ -25,6 +25,7 @@ import (
 	"github.com/waybill/waybill/workers/ports"
 	"github.com/waybill/waybill/workers/process"
 	"github.com/waybill/waybill/workers/tools"
+	"github.com/waybill/waybill/workers/tools/calls"
 )
 
 // Storage is where everything is kept.
@@ -97,6 +98,8 @@ type Engine struct {
 	kit      *tools.Kit
 	pages    *travelerpage.Pages
 	recorder *eventlog.Recorder
+	record   func(eventlog.Call)
+	calls    calls.Finder
 	worker   *pipeline.Worker
 
 	// What the features add. Routes are a gateway's; runners, jobs and chores a worker's.
@@ -152,7 +155,7 @@ func Start(ctx context.Context, config Config) (*Engine, error) {
 	e.registerMetrics()
 	routes := gateway.Config{
 		Bus: config.Bus.Calls, Registry: e.Registry, Verifier: config.Verifier, Metrics: config.Metrics,
-		Ready: e.ready, Domains: e.domains, PublicURL: config.PublicURL, Version: config.Version, Log: config.Log,
+		Ready: e.ready, Domains: e.domains, PastCall: e.calls.Result, PublicURL: config.PublicURL, Version: config.Version, Log: config.Log,
 	}
 	if e.Mux = gateway.Health(routes); config.Bus.Calls != nil {
 		e.Mux = gateway.New(routes)

@@ -15,7 +15,7 @@ const tidyEvery = time.Minute
 func (e *Engine) startWorker(ctx context.Context) (err error) {
 	c := e.config
 	e.worker, err = pipeline.New(pipeline.Config{
-		Registry: e.Registry, Verifier: c.Verifier, RateLimit: c.RateLimit, Record: e.recorder.Record, Metrics: c.Metrics, Log: c.Log,
+		Registry: e.Registry, Verifier: c.Verifier, RateLimit: c.RateLimit, Record: e.record, Metrics: c.Metrics, Log: c.Log,
 	}, c.Bus.Commands, c.Bus.Results)
 	if err != nil {
 		return err

@@ -88,6 +88,7 @@ type Aggregates[S, E any] struct {
 }
 
 // NewAggregates takes a sample of each event type. evolve must not modify what its state shares.
+// Without keys it can only read, and leaves out what is sealed.
 func NewAggregates[S, E any](store Store, keys *Keyring, category string, samples []E, evolve func(S, E, time.Time) S) *Aggregates[S, E] {
 	return &Aggregates[S, E]{
 		store: store, keys: keys, prefix: category + "-", codec: newCodec(category, samples),
@@ -216,8 +217,10 @@ func (a *Aggregates[S, E]) read(ctx context.Context, id string, f Folded[S], vis
 		return f, Fault{fmt.Errorf("read %s%s: %w", a.prefix, id, err)}
 	}
 	for _, stored := range events {
-		key, err := a.keys.For(ctx, stored.Meta.User)
-		if err != nil {
+		var key *Key
+		if a.keys == nil {
+			stored.Sealed = nil
+		} else if key, err = a.keys.For(ctx, stored.Meta.User); err != nil {
 			return f, err
 		}
 		event, err := a.codec.decode(stored, key)

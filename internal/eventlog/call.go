@@ -29,9 +29,22 @@ type Call struct {
 	Replayed    bool     `json:"replayed,omitempty"`
 	Credits     int      `json:"credits,omitempty"`
 
+	ResultBytes int `json:"result_bytes,omitempty"`
+
+	// DurationMicros is the time in the queue and in the worker.
+	DurationMicros int64 `json:"duration_us"`
 	QueueMicros    int64 `json:"queue_us"`
 	WorkerMicros   int64 `json:"worker_us"`
 	SupplierMicros int64 `json:"supplier_us,omitempty"` // part of the worker's
+
+	// Arguments has those that are never personal, and Sealed in place of the others. Fingerprint
+	// is the same for a user's calls with the same arguments. The recorder makes both of Canonical
+	// and Public, the paths that may be read.
+	Arguments   json.RawMessage `json:"arguments,omitempty"`
+	Fingerprint string          `json:"fingerprint,omitempty"`
+	Canonical   []byte          `json:"-"`
+	Public      []string        `json:"-"`
+	TraceParent string          `json:"-"`
 
 	// Content is stored sealed under the user's key, and not at all without a user.
 	Content CallContent `json:"-"`

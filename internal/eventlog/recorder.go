@@ -20,10 +20,11 @@ const (
 	// maxBatchBytes stays under the smallest append that EventStoreDB allows.
 	maxBatchBytes = 512 << 10
 	// recordOverhead is about what a record takes besides its content.
-	recordOverhead = 512
-	gatherCalls    = 100 * time.Millisecond
-	retryCalls     = time.Second
-	flushTimeout   = 10 * time.Second
+	recordOverhead    = 512
+	fingerprintLength = 12
+	gatherCalls       = 100 * time.Millisecond
+	retryCalls        = time.Second
+	flushTimeout      = 10 * time.Second
 )
 
 // Recorder appends call records in batches, off the callers' path, to a stream per process and day.
@@ -128,25 +129,23 @@ func (r *Recorder) append(ctx context.Context, batch []Call) error {
 	return nil
 }
 
-func (r *Recorder) encode(ctx context.Context, call Call) (Event, error) {
-	data, err := json.Marshal(call)
-	if err != nil {
-		return Event{}, err
+func (r *Recorder) encode(ctx context.Context, call Call) (event Event, err error) {
+	event = Event{Type: CallRecorded, Version: schemaVersion, At: call.At}
+	call.At, call.Arguments = call.At.UTC().Truncate(time.Microsecond), readable(call.Canonical, call.Public, call.Code == "INVALID_ARGUMENTS")
+	if call.User != "" {
+		key, err := r.keys.For(ctx, call.User)
+		if _, passing := errors.AsType[Fault](err); passing {
+			return Event{}, err
+		}
+		if err == nil {
+			call.Fingerprint = key.Hash("call", string(call.Canonical))[:fingerprintLength]
+			event.Meta.User, event.Sealed = call.User, key.Seal(call.Content.encode(), r.stream)
+		} else { // waiting for this key would hold up every later record
+			r.log.Warn("a call is recorded without its content", "call", call.ID, "error", err)
+		}
 	}
-	event := Event{Type: CallRecorded, Version: schemaVersion, At: call.At, Data: data}
-	if call.User == "" {
-		return event, nil
-	}
-	key, err := r.keys.For(ctx, call.User)
-	if _, passing := errors.AsType[Fault](err); passing {
-		return Event{}, err
-	}
-	if err != nil { // waiting for this key would hold up every later record
-		r.log.Warn("a call is recorded without its content", "call", call.ID, "error", err)
-		return event, nil
-	}
-	event.Meta.User, event.Sealed = call.User, key.Seal(call.Content.encode(), r.stream)
-	return event, nil
+	event.Data, err = json.Marshal(call)
+	return event, err
 }
 
 // DeleteCallsBefore deletes the call records of every day that ended before a time.
@@ -165,7 +164,7 @@ func (r *Recorder) DeleteCallsBefore(ctx context.Context, limit time.Time) error
 }
 
 func sizeOf(call Call) int64 {
-	return int64(recordOverhead + len(call.Content.Arguments) + len(call.Content.Answer))
+	return int64(recordOverhead + len(call.Canonical) + len(call.Content.Arguments) + len(call.Content.Answer))
 }
 
 // Pause waits, and reports whether ctx outlasted it.

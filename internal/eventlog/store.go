@@ -20,6 +20,8 @@ type Store interface {
 	Append(ctx context.Context, stream string, expected int64, events []Event) error
 	// Read returns a stream's events past a revision. A stream that does not exist is empty.
 	Read(ctx context.Context, stream string, after int64) ([]Event, error)
+	// ReadOne returns the event at a revision, or none if there is no such event.
+	ReadOne(ctx context.Context, stream string, revision int64) ([]Event, error)
 	// ReadAll returns up to limit events past a position, in commit order. Reading on from
 	// Page.Next never misses or repeats one.
 	ReadAll(ctx context.Context, after Position, of Selection, limit int) (Page, error)
@@ -82,6 +84,8 @@ const (
 	NoCalls
 	// OnlyPlaces is NoCalls for a reader that needs only Position, Stream and Revision.
 	OnlyPlaces
+	// OnlyCallData is OnlyCalls for a reader that needs neither Meta nor Sealed.
+	OnlyCallData
 )
 
 // CallsPrefix starts the name of every stream of call records.
@@ -89,7 +93,7 @@ const CallsPrefix = "calls-"
 
 // Includes reports whether the selection covers a stream.
 func (s Selection) Includes(stream string) bool {
-	return s == Everything || strings.HasPrefix(stream, CallsPrefix) == (s == OnlyCalls)
+	return s == Everything || strings.HasPrefix(stream, CallsPrefix) == (s == OnlyCalls || s == OnlyCallData)
 }
 
 // Position is a place in the whole log; the zero value is its start. Positions are ordered but

@@ -30,6 +30,8 @@ type Config struct {
 	Verifier Verifier
 	Metrics  prometheus.Gatherer
 	Ready    func(context.Context) error
+	// PastCall finds the result of one of a caller's own calls.
+	PastCall func(ctx context.Context, caller toolbus.Caller, id string) (toolbus.Result, error)
 	// Domains describe those of the product.
 	Domains   map[string]string
 	PublicURL string
@@ -54,6 +56,9 @@ func New(config Config) *http.ServeMux {
 	route(http.MethodGet, "/v1/tools", g.listTools)
 	route(http.MethodGet, "/v1/domains", g.listDomains)
 	route(http.MethodPost, "/v1/guard", g.guardReply)
+	if config.PastCall != nil {
+		route(http.MethodGet, "/v1/calls/{id}", g.pastCall)
+	}
 	mux.HandleFunc("/v1/", unknownPath)
 	mux.Handle("/mcp", g.mcpHandler())
 	mux.HandleFunc("GET /openapi.json", g.serveOpenAPI)
@@ -100,6 +105,8 @@ func (g *gateway) index(w http.ResponseWriter, _ *http.Request) {
 			"POST /v1/tools/{name}": "Call a tool, with its arguments as the body. Needs Authorization: Bearer.",
 			"GET /v1/domains":       "Your tools by domain, for a supervisor to route by. Needs Authorization: Bearer.",
 			"POST /v1/guard":        "A reply without tool names, ids and field names. Needs Authorization: Bearer.",
+			"GET /v1/calls/{id}":    "The result of one of your calls, again. Needs Authorization: Bearer.",
+			"GET /console":          "Monitoring, operations and approvals, in a browser.",
 			"POST /mcp":             "The same tools over MCP (streamable HTTP). Needs Authorization: Bearer.",
 			"GET /openapi.json":     "The OpenAPI document.",
 			"GET /healthz":          "Whether the process is up.",

@@ -64,7 +64,7 @@ func bearerToken(header http.Header) string {
 
 // send always has a result: when the bus gives none, the caller learns how to repeat safely.
 func (g *gateway) send(ctx context.Context, cmd toolbus.Command) toolbus.Result {
-	cmd.CallID = uuid.NewString()
+	cmd.CallID = uuid.Must(uuid.NewV7()).String() // in order of time, which keeps their index compact
 	result, err := g.Bus.Call(ctx, cmd)
 	if err == nil {
 		return result
@@ -86,6 +86,23 @@ func unanswered(callID, reason string) toolbus.Result {
 func (g *gateway) listTools(w http.ResponseWriter, r *http.Request) {
 	if caller, ok := g.authenticate(w, r); ok {
 		writeJSON(w, http.StatusOK, map[string]any{"tools": g.Registry.For(caller, r.URL.Query().Get("domain"))})
+	}
+}
+
+// pastCall answers 200 whatever the call's own outcome was.
+func (g *gateway) pastCall(w http.ResponseWriter, r *http.Request) {
+	caller, ok := g.authenticate(w, r)
+	if !ok {
+		return
+	}
+	result, err := g.PastCall(r.Context(), caller, r.PathValue("id"))
+	if refusal, refused := errors.AsType[*toolbus.Error](err); refused {
+		writeError(w, refusal)
+	} else if err != nil {
+		g.Log.Warn("reading a call record failed", "error", err)
+		writeError(w, toolbus.Overloaded("The call records cannot be read just now."))
+	} else {
+		writeJSON(w, http.StatusOK, &result)
 	}
 }
 

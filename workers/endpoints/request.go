@@ -14,7 +14,6 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/waybill/waybill/domain/action"
 	"github.com/waybill/waybill/toolbus"
@@ -43,7 +42,7 @@ type outcome struct {
 }
 
 func (r request) send(ctx context.Context) outcome {
-	defer r.call.TimeSupplier(time.Now())
+	defer r.call.AskSupplier()()
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	outgoing, err := r.build(ctx)

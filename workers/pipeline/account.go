@@ -36,11 +36,12 @@ func (w *Worker) account(ctx context.Context, j *job, result *toolbus.Result, ca
 		Transport: j.cmd.Transport, Conversation: j.call.ConversationID, TraceID: traceID(j.cmd.TraceParent),
 		Status: string(result.Status), EmptyReason: j.call.EmptyReason(), Repairs: j.call.Repairs,
 		Retries: int(j.retries.Load()), Replayed: result.Meta.Replayed, WorkerMicros: took.Microseconds(),
-		SupplierMicros: j.call.SupplierTime().Microseconds(),
+		SupplierMicros: min(j.call.SupplierTime(), took).Microseconds(),
 	}
 	if !j.cmd.Sent.IsZero() {
 		record.QueueMicros = max(j.started.Sub(j.cmd.Sent).Microseconds(), 0)
 	}
+	record.DurationMicros, record.ResultBytes = record.QueueMicros+record.WorkerMicros, len(result.Result)
 	if result.Error != nil {
 		record.Code = string(result.Error.Code)
 	} else if result.Status == toolbus.StatusOK && !record.Replayed {
@@ -58,7 +59,10 @@ func (w *Worker) account(ctx context.Context, j *job, result *toolbus.Result, ca
 		return
 	}
 	if record.User != "" {
-		record.Content = content(j, result)
+		record.Content, record.TraceParent = content(j, result), j.call.TraceParent
+	}
+	if j.handler != nil {
+		record.Canonical, record.Public = j.call.Valid, j.handler.Public
 	}
 	w.config.Record(record)
 }
@@ -77,6 +81,9 @@ func content(j *job, result *toolbus.Result) eventlog.CallContent {
 		arguments = excerpt(arguments)
 	} else if len(bytes.TrimSpace(arguments)) == 0 {
 		arguments = nil
+	}
+	if j.handler != nil && j.handler.Unrecorded {
+		answer = nil
 	}
 	if result.Error != nil {
 		answer, _ = toolbus.Marshal(result.Error) // strings and numbers cannot fail

@@ -32,6 +32,7 @@ func TestRecords(t *testing.T) {
 			ID: "c1", At: time.Now(), Tool: "read", ToolVersion: r.registry.Lookup("read").Spec.Version, User: "u1", Roles: []string{"traveler"}, Transport: "local",
 			Conversation: "chat1", TraceID: "0123456789abcdef0123456789abcdef", Status: "ok", EmptyReason: "no_route",
 			Repairs: []string{"seat"}, Credits: 2, WorkerMicros: 1e6,
+			DurationMicros: 1e6, ResultBytes: 10, Canonical: []byte(`{"seat":4}`), TraceParent: "00-0123456789abcdef0123456789abcdef-0123456789abcdef-01",
 			Content: eventlog.CallContent{Arguments: []byte(`{"seat":"4"}`), Answer: []byte(`{"seat":4}`)},
 		}
 		r.expect(cmd, "")

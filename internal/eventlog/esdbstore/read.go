@@ -21,6 +21,11 @@ func (s *Store) Read(ctx context.Context, stream string, after int64) ([]eventlo
 	return s.read(ctx, stream, after, math.MaxInt32)
 }
 
+// ReadOne implements eventlog.Store.
+func (s *Store) ReadOne(ctx context.Context, stream string, revision int64) ([]eventlog.Event, error) {
+	return s.read(ctx, stream, revision-1, 1)
+}
+
 func (s *Store) read(ctx context.Context, stream string, after int64, count uint64) ([]eventlog.Event, error) {
 	if !sqldb.Storable(stream) {
 		return nil, nil

@@ -12,6 +12,7 @@ import (
 
 const (
 	selectEvents = `SELECT position, stream, revision, type, version, at, meta, data, sealed FROM events `
+	selectData   = `SELECT position, stream, revision, '', version, at, NULL, data, NULL FROM events `
 	selectPlaces = `SELECT position, stream, revision, '', 0, 0, '{}', NULL, NULL FROM events `
 	inRange      = `WHERE position > $1 AND position <= $2 `
 	ofCalls      = `LIKE '` + eventlog.CallsPrefix + `%' `
@@ -20,10 +21,11 @@ const (
 )
 
 var selections = map[eventlog.Selection]string{
-	eventlog.Everything: selectEvents + inRange,
-	eventlog.OnlyCalls:  selectEvents + inRange + `AND stream ` + ofCalls,
-	eventlog.NoCalls:    selectEvents + inRange + `AND stream NOT ` + ofCalls,
-	eventlog.OnlyPlaces: selectPlaces + inRange + `AND stream NOT ` + ofCalls,
+	eventlog.Everything:   selectEvents + inRange,
+	eventlog.OnlyCalls:    selectEvents + inRange + `AND stream ` + ofCalls,
+	eventlog.OnlyCallData: selectData + inRange + `AND stream ` + ofCalls,
+	eventlog.NoCalls:      selectEvents + inRange + `AND stream NOT ` + ofCalls,
+	eventlog.OnlyPlaces:   selectPlaces + inRange + `AND stream NOT ` + ofCalls,
 }
 
 // Store implements eventlog.Store.
@@ -42,6 +44,11 @@ func New(db *sqldb.DB) *Store {
 // Read implements eventlog.Store.
 func (s *Store) Read(ctx context.Context, stream string, after int64) ([]eventlog.Event, error) {
 	return s.query(ctx, selectEvents+`WHERE stream = $1 AND revision > $2 ORDER BY revision`, stream, after)
+}
+
+// ReadOne implements eventlog.Store.
+func (s *Store) ReadOne(ctx context.Context, stream string, revision int64) ([]eventlog.Event, error) {
+	return s.query(ctx, selectEvents+`WHERE stream = $1 AND revision = $2`, stream, revision)
 }
 
 // ReadAll implements eventlog.Store.
@@ -93,11 +100,10 @@ func (s *Store) query(ctx context.Context, query string, args ...any) (events []
 			return err
 		}
 		e.Position, e.At = eventlog.Position{Commit: uint64(position)}, time.UnixMicro(at).UTC()
-		if err := json.Unmarshal(meta, &e.Meta); err != nil {
-			return err
+		if events = append(events, e); len(meta) == 0 {
+			return nil
 		}
-		events = append(events, e)
-		return nil
+		return json.Unmarshal(meta, &events[len(events)-1].Meta)
 	}, query, args...)
 	return events, err
 }

@@ -102,6 +102,9 @@ func keepsEveryField(s suite) {
 	if !reflect.DeepEqual(got[0], want) || !reflect.DeepEqual(all[1], want) {
 		s.Errorf("stream has %+v\nlog has %+v\nwant %+v", got[0], all[1], want)
 	}
+	if one, err := s.b.ReadOne(s.Context(), s.stream("x"), 1); err != nil || len(one) != 1 || one[0].Revision != 1 {
+		s.Errorf("reading the first event alone gave %+v, %v", one, err)
+	}
 	head, err := s.a.Head(s.Context())
 	s.must(err)
 	if rest, _ := s.readToEnd(head, eventlog.Everything); len(rest) != 0 {

@@ -67,7 +67,9 @@ func (d desk) weatherForecast(ctx context.Context, call *toolbus.Call, in Weathe
 	} else if area, err = tools.Locate(d.Places, in.Location, in.CountryCode); err != nil {
 		return result, err
 	}
+	answered := call.AskSupplier()
 	forecast, err := d.Weather.Forecast(ctx, area.Latitude, area.Longitude)
+	answered()
 	if err != nil {
 		return result, d.serviceFailed(ctx, call, "weather", err)
 	}

@@ -80,7 +80,9 @@ func (s searches) flightDetails(ctx context.Context, call *toolbus.Call, in Flig
 	details := s.describeFlight(offer)
 	asking, stop := context.WithTimeout(ctx, tools.Patience(ctx, time.Minute))
 	defer stop()
+	answered := call.AskSupplier()
 	extras, err := s.Flights.Extras(asking, offer)
+	answered()
 	if err != nil {
 		s.Log.Warn("a supplier failed", "call_id", call.ID, "supplier", offer.Kind, "error", err)
 		details.Notice = "The airline did not list its bags and seats just now. The rest is as it was at the search."

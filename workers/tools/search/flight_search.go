@@ -90,7 +90,9 @@ func (s searches) flightSearch(ctx context.Context, call *toolbus.Call, in Fligh
 			return sellable && filters.pass(priced)
 		}
 	}
+	answered := call.AskSupplier()
 	found, err := s.Flights.Search(ctx, query)
+	answered()
 	if err != nil {
 		return FlightSearchResult{}, s.SupplierFailed(ctx, call, travel.KindFlight, err)
 	}
@@ -148,7 +150,9 @@ func (s searches) priceCheck(ctx context.Context, call *toolbus.Call, in FlightS
 	if err != nil {
 		return FlightSearchResult{}, err
 	}
+	answered := call.AskSupplier()
 	fresh, err := s.Process.Reprice(ctx, offer)
+	answered()
 	if err != nil {
 		return FlightSearchResult{}, s.offerFailed(ctx, call, offer, err)
 	}

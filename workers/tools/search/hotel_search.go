@@ -199,7 +199,9 @@ func (s searches) rates(ctx context.Context, call *toolbus.Call, plan stayPlan, 
 	for _, hotel := range hotels {
 		query.Hotels = append(query.Hotels, hotel.Hotel)
 	}
+	answered := call.AskSupplier()
 	found, err := s.Hotels.Search(ctx, query)
+	answered()
 	if err != nil {
 		return nil, s.SupplierFailed(ctx, call, travel.KindHotel, err)
 	}

@@ -50,7 +50,7 @@ func (t trips) cards(ctx context.Context, call *toolbus.Call) (customer string, 
 	if err != nil || wallet.Revision == 0 {
 		return "", nil, err
 	}
-	defer call.TimeSupplier(time.Now())
+	defer call.AskSupplier()()
 	if cards, err = t.Process.Payments.Cards(ctx, wallet.State.CustomerID); err != nil {
 		err = t.SupplierFailed(ctx, call, "payment", err)
 	}
