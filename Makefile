@@ -7,7 +7,7 @@ STRIPE_MOCK := $(TOOLS)/stripe-mock-v0.208.0/stripe-mock
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 BUILD := CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)"
 
-.PHONY: build test test-tools lint docs dist services services-stop
+.PHONY: build test test-tools soak bench lint docs dist services services-stop
 
 build: ## bin/waybill
 	$(BUILD) -o bin/waybill ./cmd/waybill
@@ -16,6 +16,12 @@ test: $(STRIPE_MOCK) ## Every test that this machine can run. ARGS go to `go tes
 	WAYBILL_TEST_STRIPE_MOCK=$(STRIPE_MOCK) scripts/test $(ARGS)
 
 test-tools: $(VENV)/installed $(NODE_EXAMPLE)/node_modules ## What the examples' tests need. Needs Python 3.11 and Node.js 20.
+
+soak: ## The long runs of docs/guarantees.md. BOOKINGS replaces the million.
+	BOOKINGS=$(BOOKINGS) scripts/soak
+
+bench: ## Times the tools on each way in, and the long commands: see docs/performance.md. ONLY picks benchmarks.
+	scripts/test -run '^$$' -bench '$(or $(ONLY),Tools|Calls)' -benchtime 200x -timeout 0 ./tests
 
 lint: $(GOLANGCI_LINT) test-tools
 	go vet ./...
@@ -29,6 +35,7 @@ lint: $(GOLANGCI_LINT) test-tools
 docs: ## The generated pages.
 	go test ./internal/engine ./cmd/waybill -run Reference -update
 	go run ./cmd/waybill tools check --update
+	go run ./cmd/waybill tools check --tools examples/tools --update
 
 dist: ## An archive in dist/ for each of PLATFORMS, such as "linux/arm64 darwin/arm64".
 	for platform in $(PLATFORMS); do \

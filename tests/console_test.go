@@ -77,7 +77,7 @@ func TestConsoleActionsActOnceAndOnlyFromTheConsole(t *testing.T) {
 	s := dev(t)
 	o, op := s.user("u").flightAndHotel(), s.user("op", "operator")
 	o.payUntil("confirmed")
-	path, refund := "/bookings/"+o.id, url.Values{"action": {"refund"}, "amount": {"1.00"}, "note": {"goodwill"}, "key": {"form-1"}}
+	path, refund := "/bookings/"+o.id, url.Values{"action": {"refund"}, "amount": {"1.00"}, "item_id": {"item_1"}, "note": {"goodwill"}, "key": {"form-1"}}
 	op.wantPage(403, path, refund, "Sec-Fetch-Site", "same-site")
 	op.wantPage(403, path, refund, "Origin", "https://elsewhere.example")
 	op.wantPage(303, path, refund)
@@ -161,7 +161,7 @@ func TestABrowserWorksTheConsole(t *testing.T) {
 	contains(t, open("/conversations/sample-3"), "hotel_search")
 	look("conversation")
 	contains(t, click("booking"), "confirmed", "StatusChanged")
-	must(t, chromedp.Do(b.ctx, chromedp.SetValue("select[name=action]", "refund"), chromedp.SendKeys("input[name=amount]", "2.50")))
+	must(t, chromedp.Do(b.ctx, chromedp.SetValue("select[name=action]", "refund"), chromedp.SetValue("select[name=item_id]", "item_1"), chromedp.SendKeys("input[name=amount]", "2.50")))
 	contains(t, b.follow(chromedp.SendKeys("input[name=note]", "<b>late</b> pickup\r")), "−2.50", "<b>late</b> pickup")
 	look("booking")
 	contains(t, click("Attention"), "Nothing needs a person")

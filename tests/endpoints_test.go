@@ -224,7 +224,7 @@ func TestABadToolFileStopsTheStartAndNamesItsLine(t *testing.T) {
 		":7: a GET may be sent":      strings.Replace(good, ": read", ": external", 1),
 		":8: timeout must be":        good + "timeout: 5",
 		":8: approval must be":       good + "approval:",
-		"did you mean approval":      good + "aproval: true",
+		"did you mean approval":      good + "aproval: true", //nolint:misspell // the typo under test
 		":8: replaced_by must":       good + "replaced_by: jobs_nothing",
 		":8: url is given twice":     good + "url: https://other.example",
 		":11: oneOf is not a key":    good + "parameters:\n  type: object\n  properties:\n    a: {oneOf: []}",

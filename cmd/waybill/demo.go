@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/waybill/waybill/domain/booking"
 	"github.com/waybill/waybill/domain/travel"
+	"github.com/waybill/waybill/internal/engine"
 	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/toolbus"
@@ -26,34 +26,20 @@ const goodCard = "4242424242424242"
 
 type demoCommand struct{}
 
-// Run takes no setting from the environment, which may point at production.
-func (demoCommand) Run(ctx context.Context) (err error) {
-	dev := devCommand{settings: settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
-	dev.Role, dev.AuthAudience, dev.ApprovalTTL, dev.TraceRetention = roleAll, "waybill", time.Hour, days(time.Hour)
-	if dev.Data, err = os.MkdirTemp("", "waybill-demo-"); err != nil {
-		return err
-	}
-	defer os.RemoveAll(dev.Data)
-	s, err := listen(dev.Listen, "", logFlags{LogLevel: slog.LevelWarn, LogFormat: "text"}.logger())
-	if err != nil {
-		return err
-	}
-	defer s.closeInto(&err)
-	config, err := dev.start(ctx, s)
-	if err != nil {
-		return err
-	}
-	token, err := dev.token("demo")
-	if err != nil {
-		return err
-	}
+func (demoCommand) Run(ctx context.Context) error {
+	return throwaway(ctx, "", toolbus.Caller{User: "demo"}, func(url, token string, storage engine.Storage) error {
+		return demonstrate(ctx, url, token, storage.Log)
+	})
+}
+
+func demonstrate(ctx context.Context, url, token string, log eventlog.Store) error {
 	fmt.Println("Booking in a throwaway sandbox, over HTTP. Airlines, hotels and the card are not real.")
-	agent := demoAgent{client: toolbus.NewClient(toolbus.NewHTTP(s.url), token), out: os.Stdout, card: goodCard, daysAhead: 45}
+	agent := demoAgent{client: toolbus.NewClient(toolbus.NewHTTP(url), token), out: os.Stdout, card: goodCard, daysAhead: 45}
 	outcome, err := agent.bookTrip(ctx)
 	if err != nil {
 		return err
 	}
-	if err := printEvents(ctx, config.Storage.Log); err != nil {
+	if err := printEvents(ctx, log); err != nil {
 		return err
 	}
 	fmt.Printf("\n%s: reference %s, charged %s %s.\n", outcome.Status, outcome.Reference, outcome.Totals.Captured, outcome.Totals.Currency)

@@ -3,13 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/url"
 	"os"
 	"slices"
 	"time"
 
-	"github.com/waybill/waybill/internal/auth"
+	"github.com/waybill/waybill/internal/engine"
 	"github.com/waybill/waybill/internal/eval"
 	"github.com/waybill/waybill/toolbus"
 )
@@ -97,28 +96,13 @@ func (c evalCommand) agent() (eval.Agent, error) {
 	return agent, err
 }
 
-// play gives a scenario a sandbox of its own, with no setting from the environment, which may point at production.
+// play gives a scenario a sandbox of its own.
 func (c evalCommand) play(ctx context.Context, agent eval.Agent, scenario eval.Scenario) (outcome eval.Outcome, err error) {
-	dev := devCommand{settings: settings{Currency: "USD", QuoteTTL: 30 * time.Minute, Listen: "127.0.0.1:0"}}
-	dev.Role, dev.AuthAudience, dev.ApprovalTTL, dev.TraceRetention, dev.Tools = roleAll, "waybill", time.Hour, days(time.Hour), c.Tools
-	if dev.Data, err = os.MkdirTemp("", "waybill-eval-"); err != nil {
-		return outcome, err
-	}
-	defer os.RemoveAll(dev.Data)
-	s, err := listen(dev.Listen, "", logFlags{LogLevel: slog.LevelError, LogFormat: "text"}.logger())
-	if err != nil {
-		return outcome, err
-	}
-	defer s.closeInto(&err)
-	config, err := dev.start(ctx, s)
-	if err != nil {
-		return outcome, err
-	}
-	token, err := auth.Sign(dev.AuthSecret, dev.AuthAudience, toolbus.Caller{User: "eval", Roles: scenario.Roles, Channel: scenario.Channel}, devTokenLife)
-	if err != nil {
-		return outcome, err
-	}
-	return agent.Play(ctx, scenario, eval.Sandbox{URL: s.url, Token: token, Log: config.Storage.Log, Keys: config.Storage.Keys})
+	err = throwaway(ctx, c.Tools, toolbus.Caller{User: "eval", Roles: scenario.Roles, Channel: scenario.Channel}, func(url, token string, storage engine.Storage) error {
+		outcome, err = agent.Play(ctx, scenario, eval.Sandbox{URL: url, Token: token, Log: storage.Log, Keys: storage.Keys})
+		return err
+	})
+	return outcome, err
 }
 
 func printOutcome(o eval.Outcome) {
