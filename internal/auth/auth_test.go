@@ -83,6 +83,7 @@ func TestBadTokensAreRefused(t *testing.T) {
 		"another secret":   token(jwt.SigningMethodHS256, []byte(secret+"x"), "", nil),
 		"another method":   token(jwt.SigningMethodHS512, []byte(secret), "", nil),
 		"unsigned":         token(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, "", nil),
+		"asymmetric":       signer("a").token(nil),
 		"expired":          with(jwt.MapClaims{"exp": time.Now().Add(-time.Second).Unix()}),
 		"without exp":      with(jwt.MapClaims{"exp": nil}),
 		"without sub":      with(jwt.MapClaims{"sub": nil}),
@@ -149,6 +150,7 @@ func TestAJWKSVouchesForAsymmetricTokensOfItsIssuer(t *testing.T) {
 	expect(t, v, signer("b").token(nil), toolbus.CodeUnauthenticated)
 	expect(t, v, token(jwt.SigningMethodEdDSA, signer("b").key(), "a", nil), toolbus.CodeUnauthenticated)
 	expect(t, v, token(jwt.SigningMethodHS256, signer("a").public(), "a", nil), toolbus.CodeUnauthenticated)
+	expect(t, v, token(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, "a", nil), toolbus.CodeUnauthenticated)
 }
 
 func TestKeysRotateAndAnOutageIsRetryable(t *testing.T) {

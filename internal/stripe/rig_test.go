@@ -83,13 +83,13 @@ func onBothDoors(t *testing.T, test func(r *rig)) {
 	t.Run("over HTTP", func(t *testing.T) { test(overHTTP(t)) })
 }
 
-func serve(t *testing.T, handler http.Handler) string {
+func serve(t testing.TB, handler http.Handler) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
-func newClient(t *testing.T, base string) *stripe.Client {
+func newClient(t testing.TB, base string) *stripe.Client {
 	client, err := stripe.New(stripe.Config{Key: testKey, URL: base})
 	if err != nil {
 		t.Fatal(err)
@@ -98,7 +98,7 @@ func newClient(t *testing.T, base string) *stripe.Client {
 }
 
 // canned is a client of a Stripe that always gives one answer.
-func canned(t *testing.T, status int, body string) *stripe.Client {
+func canned(t testing.TB, status int, body string) *stripe.Client {
 	return newClient(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, body)
