@@ -126,6 +126,15 @@ func TestArgumentsStayDataInAnEndpointsAddress(t *testing.T) {
 	equal(t, "the requests for refused calls", len(p.got()), 0)
 }
 
+func TestAnalystsReadOnlyAnEndpointsPublicArguments(t *testing.T) {
+	t.Parallel()
+	s := dev(t, "--tools", newProduct(t).tool("jobs_get", "GET /jobs/{job_id}", "read", "public: [job_id, tags]").dir)
+	result, err := s.user("u").client.Call(t.Context(), "jobs_get", `{"job_id":"7","tags":["remote"],"email":"a@example.com"}`)
+	must(t, err)
+	s.awaitRecord(result.CallID)
+	contains(t, s.analyse("replay", "--tool", "jobs_get", "--format", "jsonl"), `"job_id":"7"`, `"tags":["remote"]`, `"email":"[sealed]"`)
+}
+
 func TestAnEndpointsAnswerBecomesACompactResult(t *testing.T) {
 	t.Parallel()
 	p := newProduct(t).tool("jobs_get", "GET /jobs/{job_id}", "read", "replaced_by: jobs_brief").
@@ -226,6 +235,8 @@ func TestABadToolFileStopsTheStartAndNamesItsLine(t *testing.T) {
 		":8: approval must be":       good + "approval:",
 		"did you mean approval":      good + "aproval: true", //nolint:misspell // the typo under test
 		":8: replaced_by must":       good + "replaced_by: jobs_nothing",
+		":8: public names email":     good + "public: [email]",
+		":8: making a public would":  good + "public: [a]\nparameters: {type: object, properties: {a: {type: string}, a.b: {type: string}}}",
 		":8: url is given twice":     good + "url: https://other.example",
 		":11: oneOf is not a key":    good + "parameters:\n  type: object\n  properties:\n    a: {oneOf: []}",
 		"not a valid JSON Schema":    good + "parameters: {type: object, properties: {a: {type: string, pattern: '('}}}",

@@ -64,7 +64,9 @@ func (e *Engine) addMonitoring() error {
 	e.calls = calls.Finder{Monitor: monitor.Monitor{DB: storage.DB, Log: storage.Log}, Keys: storage.Keys, CatchUp: e.follow(monitor.Projection(storage.DB, "")).CatchUp}
 	e.tools = append(e.tools, e.calls.Handler())
 	for i := range e.tools {
-		e.tools[i].Public = publicArguments[e.tools[i].Spec.Name]
+		if public, listed := publicArguments[e.tools[i].Spec.Name]; listed {
+			e.tools[i].Public = public
+		}
 	}
 	e.routes = append(e.routes, func(mux *http.ServeMux) {
 		console.Console{

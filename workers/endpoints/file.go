@@ -27,7 +27,7 @@ var (
 	methods    = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	fileKeys   = []string{
 		"name", "description", "domain", "method", "url", "parameters", "roles", "side_effects", "channels", "timeout", "cost", "approval",
-		"result", "deprecated", "replaced_by", "audience", "claims", "query", "honors_idempotency_key", "keywords", "domain_description",
+		"result", "deprecated", "replaced_by", "audience", "claims", "query", "honors_idempotency_key", "keywords", "domain_description", "public",
 	}
 )
 
@@ -118,6 +118,7 @@ func Parse(path string, text []byte) (*Endpoint, error) {
 	e.claims, e.query = optional(s, "claims", map[string]string{}), optional[[]string](s, "query", nil)
 	e.DomainDescription = optional(s, "domain_description", "")
 	e.readParameters()
+	e.readPublic()
 	e.readTarget()
 	e.readResult()
 	if s.err() == nil {

@@ -59,6 +59,20 @@ func (e *Endpoint) readParameters() {
 	}
 }
 
+func (e *Endpoint) readPublic() {
+	s := &e.source
+	e.Public = optional[[]string](s, "public", nil)
+	for _, name := range e.Public {
+		_, declared := e.parameter(name)
+		s.check("public", declared, "public names %s, which is no parameter that the agent sends", name)
+		for _, other := range e.Input.Properties {
+			// A call record reads a dot as a step into an object.
+			s.check("public", slices.Contains(e.Public, other.Name) || !strings.HasPrefix(other.Name, name+".") && !strings.HasPrefix(name, other.Name+"."),
+				"making %s public would also show %s: list both or neither", name, other.Name)
+		}
+	}
+}
+
 // schema reads the portable part of a JSON Schema, by which arguments are repaired and shown.
 func (s *source) schema(node *yaml.Node, depth int) *toolbus.Schema {
 	keys := s.mapping(node, "a schema that every model provider accepts", schemaKeys)
