@@ -67,6 +67,20 @@ func TestReplayShowsWhatHappenedAndNothingPersonal(t *testing.T) {
 	})
 }
 
+func TestAnAnalystsFlagIsNeverIgnored(t *testing.T) {
+	t.Parallel()
+	for args, says := range map[string]string{
+		"replay --booking b --until 1d":   "takes only --at",
+		"replay --booking b --format csv": "prints JSON",
+		"replay --since 7d --until 14d":   "--since must be earlier",
+		"report --period 90m":             "whole hours",
+	} {
+		if out, ok := run(t, strings.Fields(args)...); ok || !strings.Contains(out, says) {
+			t.Errorf("%s: want %q, got %s", args, says, out)
+		}
+	}
+}
+
 func TestReplayFollowsARunningServer(t *testing.T) {
 	t.Parallel()
 	s := dev(t)

@@ -34,11 +34,19 @@ type replayCommand struct {
 
 func (c replayCommand) Run(ctx context.Context) error {
 	after, err := eventlog.ParsePosition(c.After)
+	query := replay.Query{
+		Calls: c.Calls || c.Tool != "", After: after, From: c.Since.Time, To: c.Until.Time,
+		Stream: c.Stream, Tool: c.Tool, User: c.User, Conversation: c.Conversation, Follow: c.Follow,
+	}
 	switch {
 	case err != nil:
 		return fmt.Errorf("--after: %w", err)
 	case c.Booking == "" && !c.At.IsZero():
 		return errors.New("--at goes with --booking: to end a stream at a time, use --until")
+	case c.Booking != "" && (query != replay.Query{} || c.Format == "csv" || c.Format == "parquet"):
+		return errors.New("--booking prints JSON and takes only --at: for the booking's events, use --stream with its id")
+	case !c.Until.IsZero() && !c.Since.Before(c.Until.Time):
+		return errors.New("--since must be earlier than --until: for last week, use --since 14d --until 7d")
 	case c.Format == "parquet" && isatty.IsTerminal(os.Stdout.Fd()):
 		return errors.New("--format parquet is not for a terminal: add > FILE.parquet")
 	}
@@ -48,10 +56,7 @@ func (c replayCommand) Run(ctx context.Context) error {
 		}
 		bar := newProgress("replay")
 		defer bar.end()
-		return replay.Write(ctx, os.Stdout, s.Log, replay.Query{
-			Calls: c.Calls || c.Tool != "", After: after, From: c.Since.Time, To: c.Until.Time,
-			Stream: c.Stream, Tool: c.Tool, User: c.User, Conversation: c.Conversation, Follow: c.Follow,
-		}, c.Format, bar.show)
+		return replay.Write(ctx, os.Stdout, s.Log, query, c.Format, bar.show)
 	})
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,11 +21,14 @@ import (
 type reportCommand struct {
 	Format string `env:"-" default:"text" enum:"text,json,html" help:"text, json or html, on standard output."`
 	Period days   `env:"-" default:"7d" help:"How long a time to cover, in whole hours. It is set against as long a time before."`
-	Until  moment `env:"-" placeholder:"TIME" help:"When it ends. Default: now."`
+	Until  moment `env:"-" placeholder:"TIME" help:"When it ends, rounded up to the hour. Default: now."`
 	logSource
 }
 
 func (c reportCommand) Run(ctx context.Context) error {
+	if time.Duration(c.Period)%time.Hour != 0 {
+		return errors.New("--period must be whole hours, such as 1h or 7d: calls are counted by the hour")
+	}
 	return c.read(ctx, func(s engine.Storage) error {
 		m := monitor.Monitor{DB: s.DB, Log: s.Log}
 		if err := projections.NewRunner(monitor.Projection(s.DB, ""), s.Log, s.DB, "report").CatchUp(ctx); err != nil {
