@@ -21,7 +21,7 @@ soak: ## The long runs of docs/guarantees.md. BOOKINGS replaces the million.
 	BOOKINGS=$(BOOKINGS) scripts/soak
 
 bench: ## Times the tools on each way in, and the long commands: see docs/performance.md. ONLY picks benchmarks.
-	scripts/test -run '^$$' -bench '$(or $(ONLY),Tools|Calls)' -benchtime 200x -timeout 0 ./tests
+	scripts/test -run '^$$' -bench '$(or $(ONLY),Tools)' -benchtime $(if $(ONLY),1x,100x) -timeout 0 ./tests
 
 lint: $(GOLANGCI_LINT) test-tools
 	go vet ./...

@@ -34,7 +34,7 @@ type Recorder struct {
 	db    *sqldb.DB
 	log   *slog.Logger
 
-	waiting      chan Call
+	waiting      chan *Call
 	waitingBytes atomic.Int64
 	dropped      atomic.Int64
 
@@ -44,14 +44,14 @@ type Recorder struct {
 
 // NewRecorder returns a recorder that stores nothing until it is Run.
 func NewRecorder(store Store, keys *Keyring, db *sqldb.DB, log *slog.Logger) *Recorder {
-	return &Recorder{store: store, keys: keys, db: db, log: log, waiting: make(chan Call, maxWaitingCalls)}
+	return &Recorder{store: store, keys: keys, db: db, log: log, waiting: make(chan *Call, maxWaitingCalls)}
 }
 
 // Record never blocks. While the log is down and the queue is full, records are dropped and counted.
 func (r *Recorder) Record(call Call) {
 	if r.waitingBytes.Add(sizeOf(call)) <= maxWaitingCallBytes {
 		select {
-		case r.waiting <- call:
+		case r.waiting <- &call:
 			return
 		default:
 		}
@@ -72,7 +72,7 @@ func (r *Recorder) Run(ctx context.Context) {
 			if r.waitingBytes.Load() < maxBatchBytes {
 				Pause(ctx, gatherCalls)
 			}
-			if batch := r.gather(first); !r.storeBatch(ctx, batch) {
+			if batch := r.gather(*first); !r.storeBatch(ctx, batch) {
 				r.dropped.Add(int64(len(batch) + len(r.waiting)))
 				return
 			}
@@ -83,7 +83,7 @@ func (r *Recorder) Run(ctx context.Context) {
 func (r *Recorder) gather(first Call) []Call {
 	batch, size := []Call{first}, sizeOf(first)
 	for len(r.waiting) > 0 && size < maxBatchBytes {
-		next := <-r.waiting
+		next := *<-r.waiting
 		batch, size = append(batch, next), size+sizeOf(next)
 	}
 	r.waitingBytes.Add(-size)

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/waybill/waybill/domain/travel"
 )
 
@@ -91,10 +93,22 @@ func (World) IsCountry(code string) bool { return countryRows()[code] != "" }
 
 // City finds the largest city of that name in a country. A city that has the name only as a
 // translation or an old name wins if it is far larger than the one whose own name it is.
-func (w World) City(name, country string) (best travel.City, found bool) {
+func (w World) City(name, country string) (travel.City, bool) {
 	if len(name) > maxNameBytes || !w.IsCountry(country) {
-		return best, false
+		return travel.City{}, false
 	}
+	city, known := recentCities.Get(country + name)
+	if !known {
+		city, _ = findCity(name, country)
+		recentCities.Add(country+name, city)
+	}
+	return city, city.Name != ""
+}
+
+// recentCities saves scanning a country's table for the few names that most calls ask for.
+var recentCities, _ = lru.New[string, travel.City](4096) // only a size below one fails
+
+func findCity(name, country string) (best travel.City, found bool) {
 	for city, own := range named(cityTable(country), Fold(name)) {
 		if found && city.Population*ownNameWeight < best.Population {
 			break
