@@ -51,8 +51,13 @@ func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
 		u := k.user("u")
 		finished, partial, held, unpaid := u.flightAndHotel(), u.flightAndHotel(), u.flightAndHotel(), u.flightAndHotel()
 		erased := k.user("gone").flightAndHotel()
+		refunded := u.flightAndHotel()
+		refunded.payUntil("confirmed")
+		refunded.resolve("refund", `"amount":1,"item_id":"item_1"`)
 		backup := k.backUp()
 
+		refunded.resolve("refund", `"amount":7,"item_id":"item_1"`)
+		k.awaitLedger(refunded.id, bothOrdered+" refunded 8.00", refunded.cart.text("total"))
 		finished.payUntil("confirmed")
 		erased.payUntil("confirmed")
 		k.fault("hotel.order", "reject")
@@ -80,10 +85,12 @@ func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
 		lacks(k, erased.shownTrip(), "Lastname")
 
 		unknown := k.does("unknown-payments")
-		equal(k, "the unknown payments", strings.Count(unknown, "\n"), 1)
-		contains(k, unknown, lost.id+" captured", lost.cart.text("total"))
-		contains(k, k.get(k.url+"/metrics"), "waybill_unknown_payments 1")
-		contains(k, k.does("unknown-payments", "--dismiss", strings.Fields(unknown)[0]), "no unknown payments")
+		equal(k, "the unknown payments", strings.Count(unknown, "\n"), 2)
+		contains(k, unknown, lost.id+" captured", lost.cart.text("total"), refunded.id+" refund 7.00")
+		contains(k, k.get(k.url+"/metrics"), "waybill_unknown_payments 2")
+		first := strings.Fields(unknown)[0]
+		lacks(k, k.does("unknown-payments", "--dismiss", first), first)
+		k.refuses("not on the list", "unknown-payments", "--dismiss", first)
 	})
 }
 
@@ -123,4 +130,27 @@ func TestBackupAndRestoreRefuseWhatWouldLoseData(t *testing.T) {
 		k.refuses(why, "restore", backup, "--no-erasures")
 	}
 	k.refuses("holds no waybill.db", "backup", backup+"2")
+}
+
+func TestDevRestoresAgainstItsOwnSandbox(t *testing.T) {
+	t.Parallel()
+	s := dev(t)
+	k := keeper{stack: s, storage: []string{"--data", s.data}}
+	o := k.user("u").flightAndHotel()
+	backup := k.backUp()
+	o.payUntil("confirmed")
+	o.resolve("refund", `"amount":7,"item_id":"item_1"`)
+	k.awaitLedger(o.id, bothOrdered+" refunded 7.00", o.cart.text("total"))
+	open := k.user("u").flightAndHotel()
+	k.servers[0].stop()
+
+	k.restore(backup, "--no-erasures")
+	k.restart()
+	o.await("confirmed")
+	k.wantLedger(o.id, bothOrdered+" refunded 7.00", o.cart.text("total"))
+	contains(t, k.does("unknown-payments"), open.id+" open", o.id+" refund 7.00")
+
+	o.resolve("refund", `"amount":7,"item_id":"item_1"`)
+	eventually(t, "the lost refund to be adopted", func() bool { return o.read().text("booking.totals.refunded") == "7.00" })
+	k.wantLedger(o.id, bothOrdered+" refunded 7.00", o.cart.text("total"))
 }

@@ -140,7 +140,7 @@ func (c restoreCommand) putInPlace(ctx context.Context, prepare func(recovery.Da
 }
 
 type unknownPaymentsCommand struct {
-	Dismiss string `env:"-" placeholder:"CHECKOUT" help:"Take a checkout that has been dealt with off the list."`
+	Dismiss string `env:"-" placeholder:"ID" help:"Take a checkout or a refund that has been dealt with off the list."`
 	storageFlags
 }
 
@@ -166,7 +166,7 @@ func (c unknownPaymentsCommand) Run(ctx context.Context) (err error) {
 	}
 	list, err := recovery.UnknownPayments(ctx, s.DB)
 	for _, p := range list {
-		fmt.Println(p.CheckoutID, p.BookingID, p.State, p.Amount)
+		fmt.Println(p.ID, p.BookingID, p.State, p.Amount)
 	}
 	if err == nil && len(list) == 0 {
 		fmt.Println("There are no unknown payments.")

@@ -3,8 +3,10 @@ package recovery
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/waybill/waybill/domain/booking"
 	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/internal/eventlog/sqldb"
 	"github.com/waybill/waybill/workers/ports"
@@ -13,18 +15,18 @@ import (
 // clockSlack allows for the processor's clock, and for requests that were under way at the backup.
 const clockSlack = 15 * time.Minute
 
-// UnknownPayment is a checkout whose record was lost, as it stood at the first start after the restore.
-type UnknownPayment struct{ CheckoutID, BookingID, State, Amount string }
+// UnknownPayment is a checkout or a refund whose record was lost, as it stood at the first start after the restore.
+type UnknownPayment struct{ ID, BookingID, State, Amount string }
 
 // UnknownPayments lists those that no operator has dismissed.
 func UnknownPayments(ctx context.Context, db *sqldb.DB) ([]UnknownPayment, error) {
-	return sqldb.Collect(ctx, db, func(p *UnknownPayment) []any { return []any{&p.CheckoutID, &p.BookingID, &p.State, &p.Amount} },
+	return sqldb.Collect(ctx, db, func(p *UnknownPayment) []any { return []any{&p.ID, &p.BookingID, &p.State, &p.Amount} },
 		`SELECT checkout_id, booking_id, state, amount FROM unknown_payments ORDER BY booking_id, checkout_id`)
 }
 
-// Dismiss takes a checkout off the list, and reports whether it was on it.
-func Dismiss(ctx context.Context, db *sqldb.DB, checkoutID string) (bool, error) {
-	deleted, err := db.Write(ctx, `DELETE FROM unknown_payments WHERE checkout_id = $1`, checkoutID)
+// Dismiss takes one off the list, and reports whether it was on it.
+func Dismiss(ctx context.Context, db *sqldb.DB, id string) (bool, error) {
+	deleted, err := db.Write(ctx, `DELETE FROM unknown_payments WHERE checkout_id = $1`, id)
 	return deleted > 0, err
 }
 
@@ -42,6 +44,24 @@ func (r reconciler) flagUnknownPayments(ctx context.Context) error {
 	intents := map[string]bool{}
 	for _, checkout := range listed {
 		if err := r.flagIfUnknown(ctx, checkout, intents); err != nil {
+			return err
+		}
+	}
+	return r.flagUnknownRefunds(ctx, lister)
+}
+
+// flagUnknownRefunds cannot adopt them: the processor does not know which item each was for.
+func (r reconciler) flagUnknownRefunds(ctx context.Context, lister ports.CheckoutLister) error {
+	listed, err := lister.RefundsSince(ctx, r.backedUp.Add(-clockSlack))
+	if err != nil {
+		return err
+	}
+	for _, made := range listed {
+		b, err := r.Streams.Bookings.Load(ctx, made.BookingID)
+		if err == nil && !slices.ContainsFunc(b.State.Refunds, func(known booking.Refund) bool { return known.Key == made.Key }) {
+			err = r.flag(ctx, UnknownPayment{made.ID, made.BookingID, "refund", made.Amount.String()})
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -73,8 +93,12 @@ func (r reconciler) flagIfUnknown(ctx context.Context, checkout ports.ListedChec
 	} else if paid.State != payment.Open {
 		amount = paid.Authorized.String()
 	}
-	r.Log.Error("the log does not know this payment: see `waybill unknown-payments`", "checkout", checkout.ID, "booking", checkout.BookingID, "state", paid.State)
-	_, err = r.data.DB.Write(ctx, `INSERT INTO unknown_payments (checkout_id, booking_id, state, amount) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		checkout.ID, checkout.BookingID, string(paid.State), amount)
+	return r.flag(ctx, UnknownPayment{checkout.ID, checkout.BookingID, string(paid.State), amount})
+}
+
+func (r reconciler) flag(ctx context.Context, p UnknownPayment) error {
+	r.Log.Error("the log does not know this payment: see `waybill unknown-payments`", "id", p.ID, "booking", p.BookingID, "state", p.State)
+	_, err := r.data.DB.Write(ctx, `INSERT INTO unknown_payments (checkout_id, booking_id, state, amount) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		p.ID, p.BookingID, p.State, p.Amount)
 	return err
 }

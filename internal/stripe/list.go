@@ -6,6 +6,7 @@ import (
 
 	api "github.com/stripe/stripe-go/v76"
 
+	"github.com/waybill/waybill/internal/stripe/limits"
 	"github.com/waybill/waybill/workers/ports"
 )
 
@@ -30,6 +31,28 @@ func (c *Client) CheckoutsSince(ctx context.Context, since time.Time) (list []po
 	}
 	if err := intents.Err(); err != nil {
 		return nil, outcome("list payments", err)
+	}
+	return list, nil
+}
+
+// RefundsSince goes by our tag.
+func (c *Client) RefundsSince(ctx context.Context, since time.Time) (list []ports.ListedRefund, _ error) {
+	refunds := c.refunds.List(&api.RefundListParams{
+		ListParams: api.ListParams{Context: ctx, Limit: new(int64(pageSize))}, CreatedRange: &api.RangeQueryParams{GreaterThanOrEqual: since.Unix()},
+	})
+	for refunds.Next() {
+		r := refunds.Refund()
+		if r.Metadata[keyTag] == "" {
+			continue
+		}
+		amount, err := limits.Amount(r.Amount, string(r.Currency))
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, ports.ListedRefund{ID: r.ID, BookingID: r.Metadata[bookingTag], Key: r.Metadata[keyTag], Amount: amount})
+	}
+	if err := refunds.Err(); err != nil {
+		return nil, outcome("list refunds", err)
 	}
 	return list, nil
 }

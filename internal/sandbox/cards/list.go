@@ -20,3 +20,15 @@ func (d port) CheckoutsSince(ctx context.Context, since time.Time) (list []ports
 	}
 	return list, err
 }
+
+func (d port) RefundsSince(ctx context.Context, since time.Time) (list []ports.ListedRefund, _ error) {
+	sessions, err := d.processor.Since(ctx, time.Time{})
+	for _, s := range sessions {
+		for _, r := range s.Refunds {
+			if r.Key != "" && !r.CreatedAt.Before(since) {
+				list = append(list, ports.ListedRefund{ID: r.ID, BookingID: s.BookingID, Key: r.Key, Amount: r.Amount})
+			}
+		}
+	}
+	return list, err
+}

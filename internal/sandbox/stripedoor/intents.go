@@ -77,22 +77,34 @@ func (d *Door) createRefund(r *http.Request) (object, error) {
 
 func (d *Door) listRefunds(r *http.Request) (object, error) {
 	f := &form{Request: r}
-	size := f.pageSize()
-	f.check(r.Form.Has("payment_intent"), "payment_intent", "the sandbox lists only one payment's refunds")
+	size, from := f.pageSize(), f.integer("created[gte]", 0)
 	if f.err != nil {
 		return nil, f.err
 	}
-	s, err := d.submitted(r, r.Form.Get("payment_intent"))
+	sessions, err := d.refunded(r)
 	if err != nil {
 		return nil, err
 	}
 	objects := []object{}
-	for _, refund := range slices.Backward(allRefunds(s)) {
-		if objects = append(objects, refundObject(s, refund)); refund.ID == r.Form.Get("starting_after") {
-			objects = objects[:0]
+	for _, s := range sessions {
+		for _, refund := range slices.Backward(allRefunds(s)) {
+			if refund.ID == r.Form.Get("starting_after") {
+				objects = objects[:0]
+			} else if from == 0 || refund.CreatedAt.Unix() >= from {
+				objects = append(objects, refundObject(s, refund))
+			}
 		}
 	}
 	return listObject(r, objects, size), nil
+}
+
+// refunded are the sessions whose refunds a request asks for: one payment's, or all.
+func (d *Door) refunded(r *http.Request) ([]*cards.Session, error) {
+	if !r.Form.Has("payment_intent") {
+		return d.processor.Since(r.Context(), time.Time{})
+	}
+	s, err := d.submitted(r, r.Form.Get("payment_intent"))
+	return []*cards.Session{s}, err
 }
 
 func (d *Door) listIntents(r *http.Request) (object, error) {
