@@ -69,6 +69,7 @@ func TestConsolePagesOpenOnlyToTheirRoles(t *testing.T) {
 		analyst.wantPage(403, "/bookings/"+o.id, url.Values{"action": {"refund"}, "amount": {"1.00"}, "note": {"n"}})
 		analyst.wantPage(404, "/bookings/bkg_none", nil)
 		analyst.wantPage(400, "/calls?before=soon", nil)
+		analyst.wantPage(400, "/attention?cursor=zz", nil)
 	})
 }
 
@@ -178,4 +179,20 @@ func TestABrowserWorksTheConsole(t *testing.T) {
 	eventually(t, "the reading to be recorded", func() bool { return strings.Contains(open("/calls?tool=call_inspect&user=dev"), id) })
 	contains(t, click("Sign out"), "Token")
 	contains(t, open("/calls"), "Sign in")
+}
+
+func TestAnOwnerSeesWhatWillBeSentAndCanTakeAnApprovalBack(t *testing.T) {
+	t.Parallel()
+	p := newProduct(t)
+	p.tool("jobs_invite", "POST /invite", "external", "parameters: {type: object, properties: {text: {type: string}}}")
+	s := dev(t, "--tools", p.dir)
+	u, owner := s.user("u"), s.user("u", "approver")
+	id := u.pending("jobs_invite", `{"text":"<b>pay \u202e001"}`)
+	contains(t, owner.wantPage(200, "/approvals", nil), "&lt;b&gt;pay [U&#43;202E]001")
+	lacks(t, s.user("stranger", "approver").wantPage(200, "/approvals", nil), id)
+	for _, decision := range []string{"approve", "decline"} {
+		contains(t, owner.wantPage(200, "/approvals", nil), `value="`+decision+`"`)
+		owner.wantPage(303, "/approvals", url.Values{"approval_id": {id}, "decision": {decision}})
+		equal(t, "the status", u.ok("approval_status", `{"approval_id":%q}`, id).text("status"), decision+"d")
+	}
 }

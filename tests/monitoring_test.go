@@ -177,3 +177,16 @@ func TestAlertsAndTheDashboardUseMetricsThatExist(t *testing.T) {
 		}
 	}
 }
+
+func TestPersonalTextInTheWrongFieldStaysSealed(t *testing.T) {
+	t.Parallel()
+	s := dev(t)
+	u := s.user("u")
+	u.call("trip", `{"trip_id":"lastname@example.com"}`)
+	u.call("book", `{"status":{"booking_id":"Lastname PX7654321"}}`)
+	u.call("hotel_search", `{"destination":{"city_name":"12 Lastname Road","country_code":"GB"},"checkin":%q,"checkout":%q,"adults":1}`, day(9), day(10))
+	s.awaitRecord(u.call("flight_search", `{"search":{"origin":"CDG","destination":"LASTNAME","departure_date":"1988-04-12"}}`).text("call_id"))
+	records := s.analyse("replay", "--calls", "--format", "jsonl")
+	lacks(t, strings.ToLower(records), "lastname", "1988")
+	contains(t, records, `"origin":"CDG"`, `"country_code":"GB"`)
+}

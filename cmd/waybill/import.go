@@ -32,6 +32,7 @@ func (f storageFlags) importInto(ctx context.Context, load func(*sqldb.DB) error
 		if err := os.MkdirAll(f.Data, 0o700); err != nil {
 			return fmt.Errorf("--data: %w", err)
 		}
+		fmt.Fprintf(os.Stderr, "Starting a new data folder, %s. For a server that already has one, give that as --data.\n", f.Data)
 	}
 	var undo closers
 	storage, err := f.open(ctx, &undo)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waybill/waybill/domain/refusal"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/projections/monitor"
 	"github.com/waybill/waybill/toolbus"
@@ -89,7 +90,9 @@ func (c Console) serve(roles []string, h handler) http.HandlerFunc {
 		}
 		if err != nil {
 			known := problem{http.StatusServiceUnavailable, "The page could not be made. The server's log has the cause."}
-			if !errors.As(err, &known) {
+			if refused, ok := errors.AsType[*refusal.Error](err); ok {
+				known = problem{http.StatusBadRequest, refused.Error()}
+			} else if !errors.As(err, &known) {
 				c.Log.Error("a console page failed", "route", r.Pattern, "error", err)
 			}
 			p.status, p.Problem = known.status, known.text
@@ -119,7 +122,7 @@ func (c Console) act(r *http.Request, p *page, tool string, arguments, out any) 
 	}
 	if e := result.Error; e != nil {
 		p.status, p.Problem = result.HTTPStatus(), strings.TrimSpace(e.Message+" "+e.Next)
-		return false, nil
+		return false, nil //nolint:nilerr // the page shows it
 	}
 	if out == nil {
 		return true, nil

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -63,6 +64,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"join":    strings.Join,
 	"list":    func(items ...string) []string { return items },
 	"pretty":  pretty,
+	"literal": literal,
 	"key":     eventlog.NewID,
 	"part":    func(part, whole int64) int64 { return min(100, part*100/max(whole, 1)) },
 	"volume":  volumeChart,
@@ -77,6 +79,24 @@ func millis(ms float64) string {
 		return fmt.Sprintf("%.0f ms", ms)
 	}
 	return fmt.Sprintf("%.1f ms", ms)
+}
+
+// literal shows an approver a value as it will be sent: a character that cannot be seen, or that
+// turns the text around, is spelled out.
+func literal(value string) string {
+	var list []string
+	if json.Unmarshal([]byte(value), &list) == nil && len(list) > 0 {
+		value = "• " + strings.Join(list, "\n• ")
+	}
+	var out strings.Builder
+	for _, r := range value {
+		if r == '\n' || unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "[%U]", r)
+		}
+	}
+	return out.String()
 }
 
 // pretty indents JSON, given as text or as a value.

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,8 +13,12 @@ import (
 // Sealed stands in a call record's readable arguments for a value that only operators may read.
 const Sealed = "[sealed]"
 
-// longestSuspect fits a date or a code. In a refused call, a longer text may be in the wrong field.
-const longestSuspect = 10
+// A call whose arguments made no sense may have a name or an address in any field. Only harmless
+// values of it are kept: codes, small numbers and dates of travel.
+var (
+	misunderstood = regexp.MustCompile(`^(INVALID_ARGUMENTS|NOT_FOUND|OFFER_EXPIRED|\w+_LOW_CONFIDENCE)$`)
+	harmless      = regexp.MustCompile(`^(true|false|\d{1,4}|"[A-Z]{2,3}"|"20(2[6-9]|[3-9]\d)-\d\d-\d\d")$`)
+)
 
 // readable copies canonical arguments, keeping only the values at or under the public paths.
 func readable(canonical []byte, public []string, refused bool) json.RawMessage {
@@ -32,7 +37,7 @@ func copyReadable(out []byte, in *jsontext.Decoder, path string, public []string
 	leads := path == "" || open && refused || slices.ContainsFunc(public, func(p string) bool { return strings.HasPrefix(p, path+".") })
 	if in.PeekKind() != '{' || !leads {
 		value, err := in.ReadValue()
-		if !open || refused && len(value) > longestSuspect+len(`""`) {
+		if !open || refused && !harmless.Match(value) {
 			value = jsontext.Value(`"` + Sealed + `"`)
 		}
 		return append(out, value...), err

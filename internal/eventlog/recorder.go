@@ -131,7 +131,7 @@ func (r *Recorder) append(ctx context.Context, batch []Call) error {
 
 func (r *Recorder) encode(ctx context.Context, call Call) (event Event, err error) {
 	event = Event{Type: CallRecorded, Version: schemaVersion, At: call.At}
-	call.At, call.Arguments = call.At.UTC().Truncate(time.Microsecond), readable(call.Canonical, call.Public, call.Code == "INVALID_ARGUMENTS")
+	call.At, call.Arguments = call.At.UTC().Truncate(time.Microsecond), readable(call.Canonical, call.Public, misunderstood.MatchString(call.Code))
 	if call.User != "" {
 		key, err := r.keys.For(ctx, call.User)
 		if _, passing := errors.AsType[Fault](err); passing {

@@ -87,7 +87,7 @@ type callRow struct {
 	stored []byte
 }
 
-func (r callRow) line() ([]byte, error) {
+func (r callRow) line() ([]byte, error) { //nolint:unparam // an event's line can fail
 	return slices.Concat([]byte(`{"position":"`+r.Position+`",`), r.stored[1:]), nil
 }
 

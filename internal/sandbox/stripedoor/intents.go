@@ -2,8 +2,8 @@ package stripedoor
 
 import (
 	"net/http"
-	"time"
 	"slices"
+	"time"
 
 	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/internal/sandbox/cards"
