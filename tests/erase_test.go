@@ -88,6 +88,8 @@ func TestErasureDestroysThePersonAndKeepsTheBooks(t *testing.T) {
 	onBothStores(t, func(k keeper) {
 		gone, kept := k.user("gone").flightAndHotel(), k.user("kept").flightAndHotel()
 		draft := gone.trip(gone.flight()).text("trip_id")
+		call := gone.call("trip", `{"upsert_travelers":%s}`, solo).text("call_id")
+		record := func() string { return k.user("op", "operator").ok("call_inspect", `{"call_id":%q}`, call).String() }
 		k.refuses("stop", k.erase("gone")...)
 		k.servers[0].stop()
 		k.refuses(gone.id, k.erase("gone")...)
@@ -96,6 +98,7 @@ func TestErasureDestroysThePersonAndKeepsTheBooks(t *testing.T) {
 		k.restart()
 		gone.payUntil("confirmed")
 		contains(k, gone.shownTrip(), "Lastname")
+		contains(k, record(), "Lastname")
 		books, offer := gone.books(), gone.flight()
 		k.servers[0].stop()
 		key := k.wrappedKey("gone")
@@ -103,7 +106,7 @@ func TestErasureDestroysThePersonAndKeepsTheBooks(t *testing.T) {
 		equal(k, "the key is on disk", strings.Contains(k.readable(), key), false)
 
 		k.restart()
-		lacks(k, gone.shownTrip()+gone.read().String(), "Firstname", "Lastname", "private.address")
+		lacks(k, gone.shownTrip()+gone.read().String()+record(), "PX7654321", "Firstname", "Lastname", "private.address")
 		equal(k, "the books", gone.books(), books)
 		contains(k, kept.shownTrip(), "Lastname")
 		equal(k, "adding an old offer", gone.call("trip", `{"add_item":{"trip_item_token":%q}}`, offer).text("status"), "error")
