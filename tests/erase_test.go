@@ -63,17 +63,22 @@ func (k keeper) erase(user string) []string {
 	return []string{"erase", "--user", user, "--erasures", k.journal}
 }
 
-// wrappedKey is a user's key as an embedded database stores it, or a text that is nowhere.
-func (k keeper) wrappedKey(user string) (wrapped string) {
+const (
+	wrappedKey  = `SELECT wrapped FROM user_keys WHERE user_id = $1`
+	latestOffer = `SELECT id FROM offers WHERE user_id = $1 ORDER BY rowid DESC`
+)
+
+// onDisk is a user's value in an embedded database's files, or a text that is nowhere.
+func (k keeper) onDisk(query, user string) (value string) {
 	if k.database != "" {
 		return "PostgreSQL's files are out of reach"
 	}
 	db, err := sql.Open("sqlite", filepath.Join(k.data, "waybill.db"))
 	must(k, err)
 	defer db.Close()
-	must(k, db.QueryRow(`SELECT wrapped FROM user_keys WHERE user_id = $1`, user).Scan(&wrapped))
-	contains(k, k.readable(), wrapped)
-	return wrapped
+	must(k, db.QueryRow(query, user).Scan(&value))
+	contains(k, k.readable(), value)
+	return value
 }
 
 func (o order) shownTrip() string {
@@ -101,9 +106,10 @@ func TestErasureDestroysThePersonAndKeepsTheBooks(t *testing.T) {
 		contains(k, record(), "Lastname")
 		books, offer := gone.books(), gone.flight()
 		k.servers[0].stop()
-		key := k.wrappedKey("gone")
+		key, offerID := k.onDisk(wrappedKey, "gone"), k.onDisk(latestOffer, "gone")
 		k.does(k.erase("gone")...)
 		equal(k, "the key is on disk", strings.Contains(k.readable(), key), false)
+		equal(k, "a deleted offer is on disk", strings.Contains(k.readable(), offerID), false)
 
 		k.restart()
 		lacks(k, gone.shownTrip()+gone.read().String()+record(), "PX7654321", "Firstname", "Lastname", "private.address")
@@ -134,7 +140,7 @@ func TestAfterRotationOnlyTheNewMasterKeyStarts(t *testing.T) {
 		}
 		k.refuses("stop", rotate...)
 		server.stop()
-		key := k.wrappedKey("u")
+		key := k.onDisk(wrappedKey, "u")
 		k.does(rotate...)
 		k.does(rotate...)
 		equal(k, "the old wrapping is on disk", strings.Contains(k.readable(), key), false)
