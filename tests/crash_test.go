@@ -23,14 +23,18 @@ func kills(share int) int {
 // faultLasts is longer than a worker's claim on a step, a due booking or a projection.
 const faultLasts = 6 * time.Second
 
+// enoughBookings keeps chance alone from passing 2%. A short run makes fewer, and may flag as many.
+const enoughBookings = 500
+
 // auditMostlyConfirmed holds the crowd's bookings to the ledger and to the bound on flags.
 func (c *crowd) auditMostlyConfirmed() {
 	c.Helper()
-	for c.confirmed.Load() < 500 && !c.Failed() { // so that chance alone does not pass 2%
+	c.progress()
+	for (c.confirmed.Load() < enoughBookings/10 || soaking && c.confirmed.Load() < enoughBookings) && !c.Failed() {
 		c.progress()
 	}
 	outcomes, all := c.audit(), len(c.bookings)
-	if outcomes["flagged"]*50 > all || outcomes["confirmed"]*10 < all*8 {
+	if outcomes["flagged"]*50 > max(all, enoughBookings) || outcomes["confirmed"]*10 < all*8 {
 		c.Errorf("of %d bookings, at most 2%% may be flagged and 80%% must confirm: %v", all, outcomes)
 	}
 }
