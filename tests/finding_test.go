@@ -91,6 +91,9 @@ func TestAColdCacheAnswersAsLiveSearchesDo(t *testing.T) {
 
 		u.route("AMS", "TRD", "")
 		s.fault("flight.search", "error", `"times":1000`)
+		eventually(s, "the fare to be stored", func() bool { // which happens after the search has answered
+			return len(u.call("flight_calendar", `{"origin":"AMS","destination":"TRD","trip_type":"oneway","departure_dates":[%q]}`, day(40)).list("result.fares")) > 0
+		})
 		anywhere := u.ok("find_destination", `{"origins":["AMS"],"trip_type":"oneway","departure_dates":[%q]}`, day(40))
 		equal(s, "what a live search left", distinct(anywhere.list("fares"), "destination")+anywhere.text("coverage.complete"), "TRDfalse")
 		equal(s, "the queue", anywhere.text("coverage.queued"), anywhere.text("coverage.requested"))
@@ -159,7 +162,7 @@ func TestInformationTools(t *testing.T) {
 		equal(s, "the forecast", fmt.Sprint(week.text("place"), len(week.list("days")), week.number("days.0.high_c") > week.number("days.0.low_c")), "Rome7 true")
 		contains(s, u.ok("weather_forecast", `{"latitude":0,"longitude":0,"start_date":%q}`, day(40)).text("reason"), "only from")
 		equal(s, "yen", u.ok("currency_convert", `{"amount":"9.00","from":"EUR","to":"JPY"}`).text("amount"), "1500")
-	})
+	}, "--tool-timeout", "airport_lookup=60s") // the first one builds an index
 }
 
 func TestImportsReachARunningServerAndABadOneChangesNothing(t *testing.T) {
