@@ -3,6 +3,7 @@ package places
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -33,6 +34,9 @@ func Words(name string) []string {
 
 // Within reports whether so many edits turn one word into the other.
 func Within(most int, a, b string) bool {
+	if most == 1 && b != "" && utf8.RuneCountInString(a) > 2 && a[0] != b[0] && a[len(a)-1] != b[len(b)-1] {
+		return false // one edit cannot change both ends
+	}
 	return max(len(a)-len(b), len(b)-len(a)) <= most && Edits([]rune(a), []rune(b)) <= most
 }
 
