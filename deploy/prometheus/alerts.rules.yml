@@ -11,6 +11,10 @@ groups:
         for: 5m
         labels: {severity: page}
         annotations: {summary: "A booking waits for an operator: {{ $labels.reason }}. See /console/attention."}
+      - alert: WaybillUnknownPayments
+        expr: max(waybill_unknown_payments) > 0
+        labels: {severity: page}
+        annotations: {summary: "A restore found payments that the log does not know. Run `waybill unknown-payments`."}
       # A model's own mistakes, such as a bad argument, are for the report and not for a pager.
       - alert: WaybillToolFailing
         expr: |

@@ -11,12 +11,13 @@ tests:
       - {series: 'waybill_tool_duration_seconds_bucket{tool="trip",le="+Inf"}', values: 0+100x30}
       - {series: 'waybill_projection_lag_seconds{projection="index"}', values: 90x30}
       - {series: waybill_kafka_consumer_lag, values: 5000x30}
+      - {series: waybill_unknown_payments, values: 1x30}
       - {series: waybill_kafka_dead_letters_total, values: 0+1x30}
       - {series: waybill_call_records_dropped_total, values: 0+1x30}
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 25m
-        exp_samples: [{labels: "{}", value: 8}]
+        exp_samples: [{labels: "{}", value: 9}]
   - name: bad arguments and long polls raise none
     interval: 1m
     input_series:
@@ -28,6 +29,7 @@ tests:
       - {series: 'waybill_tool_duration_seconds_bucket{tool="book",le="+Inf"}', values: 0+100x30}
       - {series: 'waybill_projection_lag_seconds{projection="index"}', values: 1x30}
       - {series: waybill_kafka_consumer_lag, values: 20x30}
+      - {series: waybill_unknown_payments, values: 0x30}
       - {series: waybill_kafka_dead_letters_total, values: 3x30}
       - {series: waybill_call_records_dropped_total, values: 0x30}
     promql_expr_test:
