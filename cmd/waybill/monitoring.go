@@ -40,7 +40,7 @@ type logSource struct {
 
 func (f logSource) read(ctx context.Context, use func(engine.Storage) error) (err error) {
 	flags := storageFlags{dataFlag: f.dataFlag, clusterStores: f.clusterStores, asIs: true}
-	if err := flags.mustExist(); err != nil {
+	if err := flags.checkExists(); err != nil {
 		return err
 	}
 	var undo closers
@@ -53,13 +53,6 @@ func (f logSource) read(ctx context.Context, use func(engine.Storage) error) (er
 		return err
 	}
 	return use(storage)
-}
-
-func (f storageFlags) mustExist() error {
-	if f.isNew() {
-		return fmt.Errorf("%s holds no waybill data: give --data the server's folder, or --database", f.Data)
-	}
-	return nil
 }
 
 // moment is a time on the command line.
@@ -85,7 +78,7 @@ type rebuildCommand struct {
 }
 
 func (c rebuildCommand) Run(ctx context.Context) (err error) {
-	if err := c.mustExist(); err != nil {
+	if err := c.checkExists(); err != nil {
 		return err
 	}
 	var undo closers
