@@ -159,7 +159,7 @@ var advice = map[string]string{
 	booking.PaymentMismatch:   "Stripe captured another amount than waybill asked for. Refund or collect the difference, then dismiss.",
 	booking.Dispute:           "The cardholder disputes the payment. Answer in Stripe, then dismiss.",
 	booking.CancelFailed:      "The supplier has not answered the cancellation. It is still being tried; check with the supplier, then retry.",
-	booking.RefundFailed:      "Look at the refund in Stripe. Then retry, or pay the traveler another way and dismiss.",
+	booking.RefundFailed:      "Look at the refund in Stripe. If it failed, retry, or pay the traveler another way and dismiss. If it is not there after a day, retry.",
 	booking.RefundOverdue:     "A refund has been pending for a week. Look at it, and at your balance, in Stripe.",
 	booking.RefundedElsewhere: "Somebody refunded in Stripe, and waybill cannot know for which item. Cancelling is barred until you dismiss, and may then refund that item again.",
 	booking.RefundUnknown:     "The item is cancelled but its refund is not known. Ask the supplier, then refund with its item_id, or dismiss.",

@@ -54,8 +54,13 @@ func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
 		refunded := u.flightAndHotel()
 		refunded.payUntil("confirmed")
 		refunded.resolve("refund", `"amount":1,"item_id":"item_1"`)
+		cancelled := u.flightAndHotel()
+		cancelled.payUntil("confirmed")
 		backup := k.backUp()
 
+		price := cancelled.cart.text("items.0.price")
+		cancelled.ok("booking_cancel", commit, cancelled.preview(`"item_1"`).text("quote_id"), price)
+		k.awaitLedger(cancelled.id, "flight confirmed, hotel cancelled | captured %s refunded %s", cancelled.cart.text("total"), price)
 		refunded.resolve("refund", `"amount":7,"item_id":"item_1"`)
 		k.awaitLedger(refunded.id, bothOrdered+" refunded 8.00", refunded.cart.text("total"))
 		finished.payUntil("confirmed")
@@ -83,11 +88,14 @@ func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
 		equal(k, "the attention", partial.await("partially_confirmed").text("booking.needs_attention"), "")
 		k.wantLedger(partial.id, "%s", partialLedger)
 		lacks(k, erased.shownTrip(), "Lastname")
+		eventually(k, "the lost refund", func() bool { return cancelled.read().text("booking.totals.refunded") == price })
+		equal(k, "the hotel", cancelled.read().text("booking.items.0.status"), "cancelled")
 
 		unknown := k.does("unknown-payments")
-		equal(k, "the unknown payments", strings.Count(unknown, "\n"), 2)
+		equal(k, "the unknown payments", strings.Count(unknown, "\n"), 3)
 		contains(k, unknown, lost.id+" captured", lost.cart.text("total"), refunded.id+" refund 7.00")
-		contains(k, k.get(k.url+"/metrics"), "waybill_unknown_payments 2")
+		contains(k, k.get(k.url+"/metrics"), "waybill_unknown_payments 3")
+		contains(k, k.user("o", "operator").wantPage(200, "/attention", nil), lost.id)
 		first := strings.Fields(unknown)[0]
 		lacks(k, k.does("unknown-payments", "--dismiss", first), first)
 		k.refuses("not on the list", "unknown-payments", "--dismiss", first)
@@ -150,7 +158,7 @@ func TestDevRestoresAgainstItsOwnSandbox(t *testing.T) {
 	k.wantLedger(o.id, bothOrdered+" refunded 7.00", o.cart.text("total"))
 	contains(t, k.does("unknown-payments"), open.id+" open", o.id+" refund 7.00")
 
-	o.resolve("refund", `"amount":7,"item_id":"item_1"`)
-	eventually(t, "the lost refund to be adopted", func() bool { return o.read().text("booking.totals.refunded") == "7.00" })
-	k.wantLedger(o.id, bothOrdered+" refunded 7.00", o.cart.text("total"))
+	o.resolve("refund", `"amount":2,"item_id":"item_1"`)
+	eventually(t, "the lost refund and the new one", func() bool { return o.read().text("booking.totals.refunded") == "9.00" })
+	k.wantLedger(o.id, bothOrdered+" refunded 9.00", o.cart.text("total"))
 }

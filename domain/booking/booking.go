@@ -166,6 +166,8 @@ type Refund struct {
 	RequestedAt time.Time
 	// Retried means that it failed and a later refund replaces it.
 	Retried bool
+	// askedAt is when it was requested, or when an operator last said to retry.
+	askedAt time.Time
 }
 
 // Total is the price of all items.

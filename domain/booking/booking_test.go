@@ -184,14 +184,14 @@ func TestCancelling(t *testing.T) {
 		refund        int64
 		then          string
 	}{
-		"refunds the supplier's share of the price":      {cash(300), cash(300), 330, "confirmed, refund b:refund:1"},
-		"refunds what was promised, whatever we get":     {cash(300), cash(1), 330, "confirmed, refund b:refund:1"},
-		"never refunds more than the price":              {cash(999), cash(999), 440, "confirmed, refund b:refund:1"},
+		"refunds the supplier's share of the price":      {cash(300), cash(300), 330, "confirmed, refund b:refund:1:item_2"},
+		"refunds what was promised, whatever we get":     {cash(300), cash(1), 330, "confirmed, refund b:refund:1:item_2"},
+		"never refunds more than the price":              {cash(999), cash(999), 440, "confirmed, refund b:refund:1:item_2"},
 		"refunds no margin on a non-refundable fare":     {cash(0), cash(0), 0, "confirmed"},
 		"never pays a credit out":                        {credit, credit, 0, "confirmed"},
 		"asks an operator about a credit quoted as cash": {cash(400), credit, 0, "confirmed, !refund_unknown"},
-		"refunds cash that was quoted as a credit":       {credit, cash(400), 440, "confirmed, refund b:refund:1"},
-		"refunds an amount that becomes known":           {travel.Cancellation{}, cash(200), 220, "confirmed, refund b:refund:1"},
+		"refunds cash that was quoted as a credit":       {credit, cash(400), 440, "confirmed, refund b:refund:1:item_2"},
+		"refunds an amount that becomes known":           {travel.Cancellation{}, cash(200), 220, "confirmed, refund b:refund:1:item_2"},
 		"asks an operator about one that does not":       {travel.Cancellation{}, travel.Cancellation{}, 0, "confirmed, !refund_unknown"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -204,13 +204,28 @@ func TestCancelling(t *testing.T) {
 	t.Run("flags a refund that the bank returns", func(t *testing.T) {
 		s := cancel(t, cash(400), cash(400))
 		for _, state := range []payment.RefundState{payment.RefundSucceeded, payment.RefundPending, payment.RefundFailed} {
-			s.learn(func(d *booking.Decision) { d.SawRefund(payment.Refund{Key: "b:refund:1", ID: "re", State: state}) })
+			s.learn(func(d *booking.Decision) { d.SawRefund(payment.Refund{Key: "b:refund:1:item_2", ID: "re", State: state}) })
 		}
-		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2")
+		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2:item_2")
+	})
+	t.Run("sends a refund after the processor may have forgotten it only if an operator says so", func(t *testing.T) {
+		s := cancel(t, cash(400), cash(400))
+		if !s.Refunds[0].MaySend(noon.Add(22*time.Hour)) || s.Refunds[0].MaySend(noon.Add(24*time.Hour)) {
+			t.Error("it may be sent at the wrong time")
+		}
+		if s.at(noon.Add(25*time.Hour)).resolves(booking.Retry, ""); !s.Refunds[0].MaySend(s.now) {
+			t.Error("a retry does not send it")
+		}
+	})
+	t.Run("does not reuse the key of a refund that a restore found", func(t *testing.T) {
+		confirmed(t).learn(func(d *booking.Decision) {
+			d.RecoverRefund(payment.Refund{Key: "b:refund:2:item_2", ID: "re", State: payment.RefundPending}, usd(5), false)
+			d.CancelDone(flight, cash(100), 1)
+		}).then("confirmed, refund b:refund:3:item_2")
 	})
 	t.Run("flags a refund that stays pending", func(t *testing.T) {
 		cancel(t, cash(400), cash(400)).learn(func(d *booking.Decision) {
-			d.SawRefund(payment.Refund{Key: "b:refund:1", ID: "re", State: payment.RefundPending})
+			d.SawRefund(payment.Refund{Key: "b:refund:1:item_2", ID: "re", State: payment.RefundPending})
 		}).
 			at(noon.AddDate(0, 0, 8)).then("confirmed, !refund_overdue")
 	})

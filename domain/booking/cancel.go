@@ -233,7 +233,7 @@ func (d *Decision) CancelDone(itemID string, given travel.Cancellation, step int
 		refund = new(least(*promised, paid)) // whatever we got
 	}
 	if refund != nil && refund.Minor > 0 {
-		d.emit(&RefundRequested{Key: d.nextRefundKey(), Item: itemID, Amount: *refund})
+		d.emit(&RefundRequested{Key: d.nextRefundKey(itemID), Item: itemID, Amount: *refund})
 	}
 	d.settle()
 }

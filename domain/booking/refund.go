@@ -3,6 +3,8 @@ package booking
 import (
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/waybill/waybill/domain/money"
 	"github.com/waybill/waybill/domain/payment"
@@ -22,8 +24,18 @@ func (e *RefundRequested) evolve(b *Booking) {
 		b.refund(e.Replaces).Retried = true
 	}
 	b.Refunds = appended(b.Refunds, Refund{
-		Refund: payment.Refund{Key: e.Key, State: payment.RefundPending}, Item: e.Item, Amount: e.Amount, RequestedAt: b.UpdatedAt,
+		Refund: payment.Refund{Key: e.Key, State: payment.RefundPending}, Item: e.Item, Amount: e.Amount,
+		RequestedAt: b.UpdatedAt, askedAt: b.UpdatedAt,
 	})
+}
+
+// sendRefundFor is less than the day for which the processor knows a request's key.
+const sendRefundFor = 23 * time.Hour
+
+// MaySend reports whether asking for the refund again cannot make a second one, or an operator
+// has accepted that it might. Otherwise it is only looked for.
+func (r Refund) MaySend(now time.Time) bool {
+	return r.ID == "" && now.Sub(r.askedAt) < sendRefundFor
 }
 
 // RefundSeen is a change in a refund, read from the processor.
@@ -74,7 +86,27 @@ func (b Booking) overcharge() money.Money {
 	return left
 }
 
-func (b Booking) nextRefundKey() string { return b.ID + ":refund:" + strconv.Itoa(len(b.Refunds)+1) }
+// nextRefundKey reads like bkg_…:refund:1:item_2. It names the item, if there is one, so that a
+// restore can tell what a lost refund was for. A restore may also leave a gap in the numbers.
+func (b Booking) nextRefundKey(itemID string) string {
+	for n := len(b.Refunds) + 1; ; n++ {
+		key := strings.TrimSuffix(b.ID+":refund:"+strconv.Itoa(n)+":"+itemID, ":")
+		if !b.HasRefund(key) {
+			return key
+		}
+	}
+}
+
+// HasRefund reports whether the booking has asked for the refund of a key.
+func (b Booking) HasRefund(key string) bool {
+	return slices.ContainsFunc(b.Refunds, func(r Refund) bool { return r.Key == key })
+}
+
+// ItemOfRefund is the item that a refund's key names, or the zero Item.
+func (b Booking) ItemOfRefund(key string) Item {
+	item, _ := b.Item(key[strings.LastIndex(key, ":")+1:])
+	return item
+}
 
 var refundProgress = map[payment.RefundState]int{payment.RefundPending: 1, payment.RefundSucceeded: 2, payment.RefundFailed: 3}
 

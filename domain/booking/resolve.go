@@ -37,8 +37,12 @@ func (e *Resolved) Personal() any { return &e.Note }
 
 func (e *Resolved) evolve(b *Booking) {
 	b.dismissed = slices.Concat(b.dismissed, e.Dismissed)
-	if e.Action == Retry {
-		b.Setbacks = nil
+	if e.Action != Retry {
+		return
+	}
+	b.Setbacks, b.Refunds = nil, slices.Clone(b.Refunds)
+	for i := range b.Refunds {
+		b.Refunds[i].askedAt = b.UpdatedAt
 	}
 }
 
@@ -82,7 +86,7 @@ func (d *Decision) retry(r Resolution) error {
 		if refund.Amount.Exceeds(d.Refundable(refund.Item)) {
 			return refusal.Invalid("action", "the failed refund of %s is more than is left to refund; dismiss it", refund.Amount)
 		}
-		d.emit(&RefundRequested{Key: d.nextRefundKey(), Item: refund.Item, Amount: refund.Amount, Replaces: refund.Key})
+		d.emit(&RefundRequested{Key: d.nextRefundKey(refund.Item), Item: refund.Item, Amount: refund.Amount, Replaces: refund.Key})
 	}
 	return nil
 }
@@ -129,7 +133,7 @@ func (d *Decision) giveRefund(r Resolution) error {
 		return refusal.Invalid("amount", "must be above zero and at most %s, which is what was captured and not yet refunded", left)
 	}
 	d.emit(&r.Resolved)
-	refund := &RefundRequested{Key: d.nextRefundKey(), Item: r.Item, Amount: r.Amount}
+	refund := &RefundRequested{Key: d.nextRefundKey(r.Item), Item: r.Item, Amount: r.Amount}
 	for _, failed := range d.Refunds {
 		if failed.State == payment.RefundFailed && !failed.Retried && failed.Item == r.Item && !failed.Amount.Exceeds(r.Amount) {
 			refund.Replaces = failed.Key

@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"github.com/waybill/waybill/domain/money"
 	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/domain/travel"
 )
@@ -41,4 +42,17 @@ func (d *Decision) Recover(seen Outside) {
 		d.Abandon(QuoteExpired)
 	}
 	d.settle()
+}
+
+// RecoverRefund takes a refund whose record was lost, so that no later one repeats it or is taken
+// for it. cancelled says that the supplier has cancelled the order of the item that it names.
+func (d *Decision) RecoverRefund(made payment.Refund, amount money.Money, cancelled bool) {
+	if d.HasRefund(made.Key) {
+		return
+	}
+	item := d.ItemOfRefund(made.Key)
+	if cancelled && (item.Status == Ordered || item.Status == Cancelling) {
+		d.emit(&ItemCancelled{Item: item.ID})
+	}
+	d.record(&RefundRequested{Key: made.Key, Item: item.ID, Amount: amount}, &RefundSeen{Refund: made})
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/waybill/waybill/internal/recovery"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/workers/tools/consent"
 )
@@ -12,7 +13,11 @@ const flaggedShown = 50
 
 func (c Console) attention(r *http.Request, p *page) error {
 	flagged, next, err := c.Lists.Attention(r.Context(), r.FormValue("cursor"), flaggedShown)
-	p.show("attention", "Needs attention", map[string]any{"Bookings": flagged, "Next": next})
+	if err != nil {
+		return err
+	}
+	unknown, err := recovery.UnknownPayments(r.Context(), c.Lists.DB)
+	p.show("attention", "Needs attention", map[string]any{"Bookings": flagged, "Next": next, "Unknown": unknown})
 	return err
 }
 

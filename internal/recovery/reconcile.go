@@ -123,7 +123,7 @@ func (r reconciler) look(ctx context.Context, b booking.Booking) (seen booking.O
 		if item.Status != booking.Pending && item.Status != booking.Ordering {
 			continue
 		}
-		order, err := r.Supplier(item.Offer.Kind).FindOrder(ctx, ports.OrderRequest{BookingID: b.ID, ItemID: item.ID, Offer: item.Offer})
+		order, err := r.findOrder(ctx, b, item)
 		if order != nil || errors.Is(err, ports.ErrUndecided) {
 			seen.Orders[item.ID] = order
 		} else if err != nil {
@@ -131,4 +131,8 @@ func (r reconciler) look(ctx context.Context, b booking.Booking) (seen booking.O
 		}
 	}
 	return seen, nil
+}
+
+func (r reconciler) findOrder(ctx context.Context, b booking.Booking, item booking.Item) (*travel.Order, error) {
+	return r.Supplier(item.Offer.Kind).FindOrder(ctx, ports.OrderRequest{BookingID: b.ID, ItemID: item.ID, Offer: item.Offer})
 }

@@ -3,12 +3,14 @@ package recovery
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/waybill/waybill/domain/booking"
 	"github.com/waybill/waybill/domain/payment"
+	"github.com/waybill/waybill/domain/travel"
+	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/internal/eventlog/sqldb"
+	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/workers/ports"
 )
 
@@ -50,22 +52,38 @@ func (r reconciler) flagUnknownPayments(ctx context.Context) error {
 	return r.flagUnknownRefunds(ctx, lister)
 }
 
-// flagUnknownRefunds cannot adopt them: the processor does not know which item each was for.
 func (r reconciler) flagUnknownRefunds(ctx context.Context, lister ports.CheckoutLister) error {
 	listed, err := lister.RefundsSince(ctx, r.backedUp.Add(-clockSlack))
-	if err != nil {
+	for _, made := range listed {
+		if err == nil {
+			err = r.recoverRefund(ctx, made)
+		}
+	}
+	return err
+}
+
+// recoverRefund also flags the refund, since who asked for it and why are lost.
+func (r reconciler) recoverRefund(ctx context.Context, made ports.ListedRefund) error {
+	ctx, stop := context.WithTimeout(ctx, lookUpTimeout)
+	defer stop()
+	b, err := r.Streams.Bookings.Load(ctx, made.BookingID)
+	if err != nil || b.State.HasRefund(made.Key) {
 		return err
 	}
-	for _, made := range listed {
-		b, err := r.Streams.Bookings.Load(ctx, made.BookingID)
-		if err == nil && !slices.ContainsFunc(b.State.Refunds, func(known booking.Refund) bool { return known.Key == made.Key }) {
-			err = r.flag(ctx, UnknownPayment{made.ID, made.BookingID, "refund", made.Amount.String()})
-		}
-		if err != nil {
+	if err := r.flag(ctx, UnknownPayment{made.ID, made.BookingID, "refund", made.Amount.String()}); err != nil || b.State.Payment.State != payment.Captured {
+		return err
+	}
+	var order *travel.Order
+	if item := b.State.ItemOfRefund(made.Key); item.Order != nil {
+		if order, err = r.findOrder(ctx, b.State, item); err != nil && !errors.Is(err, ports.ErrUndecided) {
 			return err
 		}
 	}
-	return nil
+	_, err = r.Change(ctx, made.BookingID, func(_ projections.Booking, d *booking.Decision, _ *eventlog.Meta) error {
+		d.RecoverRefund(payment.Refund{Key: made.Key, ID: made.ID, State: payment.RefundPending}, made.Amount, order != nil && order.Cancelled)
+		return nil
+	})
+	return err
 }
 
 // flagIfUnknown adds to the intents that have been dealt with.

@@ -48,7 +48,6 @@ type Client struct {
 	intents   paymentintent.Client
 	refunds   refund.Client
 	customers customer.Client
-	crashes   crashes
 	live      bool
 	log       *slog.Logger
 }
@@ -59,7 +58,7 @@ func New(config Config) (*Client, error) {
 	if shape == nil {
 		return nil, errors.New("the Stripe key must be a secret key (sk_test_…, sk_live_…) or a restricted key (rk_test_…, rk_live_…), without spaces")
 	}
-	c := &Client{live: shape[1] == "live", log: config.Log, crashes: crashes{now: time.Now, since: map[string]map[int]time.Time{}}}
+	c := &Client{live: shape[1] == "live", log: config.Log}
 	if c.log == nil {
 		c.log = slog.New(slog.DiscardHandler)
 	}

@@ -178,18 +178,15 @@ func TestTheCheckoutOfACachedCrashIsFoundAmongMany(t *testing.T) {
 	r.wantLedger("held 650.50 0.00 0.00")
 }
 
-func TestARefundWaitsAnHourForACachedCrashToShowItsEffect(t *testing.T) {
+func TestARefundKeepsItsKeyAfterACachedCrash(t *testing.T) {
 	r := overHTTP(t)
 	s := r.captured(goodCard)
 	r.fault("payment.refund", faults.CrashBefore)
-	for _, pause := range []time.Duration{0, 0, time.Hour - time.Second} {
+	for _, pause := range []time.Duration{0, 0, 23 * time.Hour} {
 		r.wait(pause)
-		equal(t, "within the hour", ending(r.refund(s, "hotel", "100")), unknown)
+		equal(t, "while Stripe knows the key", ending(r.refund(s, "hotel", "100")), unknown)
 	}
 	r.wantLedger("captured 650.50 400.00 0.00")
-	r.wait(time.Second)
-	race(func(int) { _, _ = r.refund(s, "hotel", "100") })
-	r.wantLedger("captured 650.50 400.00 100.00")
 }
 
 func TestARefundThatStripeMadeTwiceIsLogged(t *testing.T) {

@@ -3,9 +3,6 @@ package stripe
 import (
 	"context"
 	"errors"
-	"fmt"
-	"sync"
-	"time"
 
 	api "github.com/stripe/stripe-go/v76"
 
@@ -15,26 +12,27 @@ import (
 	"github.com/waybill/waybill/workers/ports"
 )
 
-// crashPatience is how long a refund that Stripe answered with a 500 is given to appear after all.
-const crashPatience = time.Hour
-
 // Refund makes the one refund that the request's key names, and returns its present state.
-// It looks before it asks, because Stripe forgets an idempotency key after a day.
+// It looks before it asks, because Stripe forgets an idempotency key after a day. It never
+// changes keys, because Stripe may still finish a request that it answered with a 500.
 func (c *Client) Refund(ctx context.Context, request ports.RefundRequest) (payment.Refund, error) {
 	params, err := refundParams(request)
 	if err != nil {
 		return payment.Refund{}, err
 	}
 	params.Context = ctx
-	name := "waybill/refund/" + request.IntentID + "/" + request.Key
+	params.SetIdempotencyKey("waybill/refund/" + request.IntentID + "/" + request.Key)
 	made, err := c.findRefund(ctx, request)
-	if err == nil && made == nil {
-		made, err = c.makeRefund(name, params)
+	switch {
+	case err != nil || made != nil:
+	case request.OnlyLook:
+		err = ports.ErrNoSuchRefund
+	default:
+		made, err = c.makeRefund(params)
 	}
 	if err != nil {
 		return payment.Refund{}, err
 	}
-	c.crashes.forget(name)
 	refund := payment.Refund{Key: request.Key, ID: made.ID, State: payment.RefundPending}
 	switch made.Status {
 	case api.RefundStatusSucceeded:
@@ -109,46 +107,13 @@ func (c *Client) refundedElsewhere(ctx context.Context, intent *api.PaymentInten
 	return limits.Amount(sum, string(intent.Currency))
 }
 
-// makeRefund walks a numbered series of idempotency keys, which is the same for every worker.
-// It passes a key only once that has answered 500 for crashPatience and left no refund, so a
-// walk grows by one key an hour at most.
-func (c *Client) makeRefund(name string, params *api.RefundParams) (*api.Refund, error) {
-	for n := 0; ; n++ {
-		params.SetIdempotencyKey(fmt.Sprintf("%s/%d", name, n))
-		made, err := c.refunds.New(params)
-		switch {
-		case err == nil && made.ID == "":
-			return nil, errors.New("stripe: refund: the answer has no id")
-		case err == nil:
-			return made, nil
-		case !isCachedCrash(err) || c.crashes.age(name, n) < crashPatience:
-			return nil, outcome("refund", err)
-		}
+func (c *Client) makeRefund(params *api.RefundParams) (*api.Refund, error) {
+	made, err := c.refunds.New(params)
+	if err != nil {
+		return nil, outcome("refund", err)
 	}
-}
-
-// crashes remembers when each key of an unfinished refund was first seen to be stuck on a 500.
-// A restart forgets that, which only makes the wait longer.
-type crashes struct {
-	now   func() time.Time
-	mu    sync.Mutex
-	since map[string]map[int]time.Time
-}
-
-func (c *crashes) age(name string, n int) time.Duration {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.since[name] == nil {
-		c.since[name] = map[int]time.Time{}
+	if made.ID == "" {
+		return nil, errors.New("stripe: refund: the answer has no id")
 	}
-	if c.since[name][n].IsZero() {
-		c.since[name][n] = c.now()
-	}
-	return c.now().Sub(c.since[name][n])
-}
-
-func (c *crashes) forget(name string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.since, name)
+	return made, nil
 }

@@ -71,7 +71,6 @@ func overHTTP(t *testing.T) *rig {
 	r := newRig(t)
 	base := serve(t, r.mux)
 	client := newClient(t, base+"/stripe")
-	client.SetClock(r.now)
 	r.Payments = client
 	r.mux.Handle("POST /webhook", must(stripe.NewWebhook(client, []string{secret}, r.prompt)))
 	r.mux.Handle("/stripe/", http.StripPrefix("/stripe", stripedoor.New(r.processor, stripedoor.Config{WebhookURL: base + "/webhook", WebhookSecret: secret})))

@@ -3,7 +3,6 @@ package stripe_test
 import (
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/waybill/waybill/internal/sandbox/faults"
 	"github.com/waybill/waybill/workers/ports"
@@ -39,7 +38,7 @@ var operations = map[string]struct {
 	"payment.refund": {func(r *rig) func() ports.Reason {
 		s := r.captured(goodCard)
 		return func() ports.Reason {
-			r.wait(time.Hour)
+			r.wait(week) // until Stripe has forgotten a 500
 			return ending(r.refund(s, "hotel", "100"))
 		}
 	}, "captured 650.50 400.00 0.00", "captured 650.50 400.00 100.00"},

@@ -24,6 +24,17 @@ func TestAKeyMakesOneRefundHoweverItIsRepeated(t *testing.T) {
 	})
 }
 
+func TestLookingForARefundDoesNotMakeIt(t *testing.T) {
+	onBothDoors(t, func(r *rig) {
+		s := r.captured(goodCard)
+		look := ports.RefundRequest{Key: "hotel", BookingID: booking, IntentID: s.intentID, Amount: usd("100"), OnlyLook: true}
+		equal(r.T, "before it is made", ending(r.Refund(r.Context(), look)), unknown)
+		r.wantLedger("captured 650.50 400.00 0.00")
+		made := must(r.refund(s, "hotel", "100"))
+		equal(r.T, "afterwards", must(r.Refund(r.Context(), look)), made)
+	})
+}
+
 func TestTheUncapturedPartIsNotTakenForOurRefundOfTheSameAmount(t *testing.T) {
 	onBothDoors(t, func(r *rig) {
 		must(r.refund(r.captured(goodCard), "hotel", "250.50"))

@@ -2,6 +2,7 @@ package ports
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/waybill/waybill/domain/money"
@@ -67,7 +68,12 @@ type CaptureRequest struct {
 type RefundRequest struct {
 	Key, BookingID, IntentID string
 	Amount                   money.Money
+	// OnlyLook makes nothing: a refund that does not exist is ErrNoSuchRefund.
+	OnlyLook bool
 }
+
+// ErrNoSuchRefund leaves the outcome unknown, since the processor may yet finish an earlier request.
+var ErrNoSuchRefund = errors.New("the refund was not found, and only an operator's retry sends it again")
 
 // Prompt asks the booking process to read a booking's payment and orders now. It returns once
 // what it learned of the payment is stored. A booking that is not ours is no error.

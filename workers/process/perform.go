@@ -71,8 +71,9 @@ func (p *Process) movePayment(ctx context.Context, b booking.Booking, kind booki
 }
 
 func (p *Process) refund(ctx context.Context, b booking.Booking, step booking.Step) (learned, error) {
+	refund := b.Refund(step.Subject)
 	seen, err := p.Payments.Refund(ctx, ports.RefundRequest{
-		Key: step.Subject, BookingID: b.ID, IntentID: b.Payment.IntentID, Amount: b.Refund(step.Subject).Amount,
+		Key: refund.Key, BookingID: b.ID, IntentID: b.Payment.IntentID, Amount: refund.Amount, OnlyLook: !refund.MaySend(p.Now()),
 	})
 	if err != nil {
 		return func(d *booking.Decision) { d.RefundNotSent(step, faultOf(err, booking.PaymentUnavailable)) }, err

@@ -73,12 +73,18 @@ func (d port) Refund(ctx context.Context, request ports.RefundRequest) (payment.
 		return payment.Refund{}, err
 	}
 	s, err := d.call(ctx, "payment.refund", func(ctx context.Context) (*Session, error) {
+		if request.OnlyLook {
+			return d.processor.Get(ctx, SessionID(request.IntentID))
+		}
 		return d.processor.Refund(ctx, request.IntentID, Refund{Refund: payment.Refund{Key: request.Key}, Amount: request.Amount})
 	})
 	if err != nil {
 		return payment.Refund{}, err
 	}
-	return s.Refunds[s.refundNamed(request.Key)].Refund, nil
+	if i := s.refundNamed(request.Key); i >= 0 {
+		return s.Refunds[i].Refund, nil
+	}
+	return payment.Refund{}, ports.ErrNoSuchRefund
 }
 
 // move takes a payment out of a state. If it has passed that state, where it stands is the answer.
