@@ -15,7 +15,7 @@ import (
 // Index keeps the trips and bookings tables, which serve lists, due work and the attention queue.
 // A row is its aggregate's state, so a page of events only says which rows to write again.
 func Index(streams Streams) Projection {
-	return Projection{Name: "index", Of: eventlog.NoCalls, Page: 2000, Project: streams.indexRows, Tables: []sqldb.Table{
+	return Projection{Name: "index", Of: eventlog.OnlyPlaces, Page: 2000, Project: streams.indexRows, Tables: []sqldb.Table{
 		{Name: "trips", Key: "user_id, started_at, id"}, {Name: "bookings", Key: "id"}, {Name: "approvals", Key: "id"}, {Name: "spent_searches", Key: "search"},
 	}}
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	// gatherPause lets events pile up, so that a booking that comes and goes is one row written once.
-	gatherPause = 100 * time.Millisecond
+	gatherPause = 200 * time.Millisecond
 	retryPause  = time.Second
 	// holdFor is how long the node that last fed a projection keeps the others from repeating its work.
 	holdFor = 3 * time.Second

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -92,6 +93,17 @@ func (r Result) Decode(out any) error {
 		return nil
 	}
 	return json.Unmarshal(r.Result, out)
+}
+
+// Encode is Marshal for a result whose Result is valid JSON, which it does not read again.
+func (r Result) Encode() []byte {
+	output := r.Result
+	r.Result = nil
+	rest, _ := Marshal(&r) // strings and numbers cannot fail
+	if len(output) == 0 {
+		return rest
+	}
+	return slices.Concat(rest[:len(rest)-1], []byte(`,"result":`), output, []byte("}"))
 }
 
 // HTTPStatus is the status code that the result is served with.

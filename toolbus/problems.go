@@ -29,10 +29,11 @@ func (p *Problems) Add(path, format string, args ...any) {
 
 // Err is nil without problems, and otherwise an INVALID_ARGUMENTS *Error that lists them.
 func (p *Problems) Err() error {
+	if len(p.fields) == 0 {
+		return nil
+	}
 	message := fmt.Sprintf("The arguments have %d problems.", len(p.fields))
 	switch {
-	case len(p.fields) == 0:
-		return nil
 	case p.more:
 		message = fmt.Sprintf("The arguments have more problems than the %d listed.", maxProblems)
 	case len(p.fields) == 1:

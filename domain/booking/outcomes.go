@@ -36,7 +36,8 @@ func Decide(b Booking, now time.Time) *Decision {
 
 func (d *Decision) emit(events ...Event) {
 	for _, e := range events {
-		d.Events, d.Booking = append(d.Events, e), Evolve(d.Booking, e, d.now)
+		d.Events, d.UpdatedAt = append(d.Events, e), d.now
+		e.evolve(&d.Booking)
 	}
 }
 

@@ -49,14 +49,14 @@ func NewRecorder(store Store, keys *Keyring, db *sqldb.DB, log *slog.Logger) *Re
 
 // Record never blocks. While the log is down and the queue is full, records are dropped and counted.
 func (r *Recorder) Record(call Call) {
-	if r.waitingBytes.Add(sizeOf(call)) <= maxWaitingCallBytes {
+	if r.waitingBytes.Add(sizeOf(&call)) <= maxWaitingCallBytes {
 		select {
 		case r.waiting <- &call:
 			return
 		default:
 		}
 	}
-	r.waitingBytes.Add(-sizeOf(call))
+	r.waitingBytes.Add(-sizeOf(&call))
 	r.dropped.Add(1)
 }
 
@@ -72,7 +72,7 @@ func (r *Recorder) Run(ctx context.Context) {
 			if r.waitingBytes.Load() < maxBatchBytes {
 				Pause(ctx, gatherCalls)
 			}
-			if batch := r.gather(*first); !r.storeBatch(ctx, batch) {
+			if batch := r.gather(first); !r.storeBatch(ctx, batch) {
 				r.dropped.Add(int64(len(batch) + len(r.waiting)))
 				return
 			}
@@ -80,10 +80,10 @@ func (r *Recorder) Run(ctx context.Context) {
 	}
 }
 
-func (r *Recorder) gather(first Call) []Call {
-	batch, size := []Call{first}, sizeOf(first)
+func (r *Recorder) gather(first *Call) []*Call {
+	batch, size := []*Call{first}, sizeOf(first)
 	for len(r.waiting) > 0 && size < maxBatchBytes {
-		next := *<-r.waiting
+		next := <-r.waiting
 		batch, size = append(batch, next), size+sizeOf(next)
 	}
 	r.waitingBytes.Add(-size)
@@ -91,7 +91,7 @@ func (r *Recorder) gather(first Call) []Call {
 }
 
 // storeBatch tries until it succeeds or ctx ends.
-func (r *Recorder) storeBatch(ctx context.Context, batch []Call) bool {
+func (r *Recorder) storeBatch(ctx context.Context, batch []*Call) bool {
 	for {
 		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 		err := r.append(attempt, batch)
@@ -106,7 +106,7 @@ func (r *Recorder) storeBatch(ctx context.Context, batch []Call) bool {
 	}
 }
 
-func (r *Recorder) append(ctx context.Context, batch []Call) error {
+func (r *Recorder) append(ctx context.Context, batch []*Call) error {
 	if day := batch[0].At.UTC().Format(time.DateOnly); day > r.day {
 		stream := CallsPrefix + day + "_" + NewID()
 		if _, err := r.db.Write(ctx, `INSERT INTO call_streams (stream, day) VALUES ($1, $2)`, stream, day); err != nil {
@@ -129,7 +129,7 @@ func (r *Recorder) append(ctx context.Context, batch []Call) error {
 	return nil
 }
 
-func (r *Recorder) encode(ctx context.Context, call Call) (event Event, err error) {
+func (r *Recorder) encode(ctx context.Context, call *Call) (event Event, err error) {
 	event = Event{Type: CallRecorded, Version: schemaVersion, At: call.At}
 	call.At, call.Arguments = call.At.UTC().Truncate(time.Microsecond), readable(call.Canonical, call.Public, misunderstood.MatchString(call.Code))
 	if call.User != "" {
@@ -163,7 +163,7 @@ func (r *Recorder) DeleteCallsBefore(ctx context.Context, limit time.Time) error
 	return err
 }
 
-func sizeOf(call Call) int64 {
+func sizeOf(call *Call) int64 {
 	return int64(recordOverhead + len(call.Canonical) + len(call.Content.Arguments) + len(call.Content.Answer))
 }
 

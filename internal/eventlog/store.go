@@ -82,7 +82,7 @@ const (
 	Everything Selection = iota
 	OnlyCalls
 	NoCalls
-	// OnlyPlaces is NoCalls for a reader that needs only Position, Stream and Revision.
+	// OnlyPlaces is NoCalls for a reader that needs only Position, Stream, Revision and At.
 	OnlyPlaces
 	// OnlyCallData is OnlyCalls for a reader that needs neither Meta nor Sealed.
 	OnlyCallData

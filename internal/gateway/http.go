@@ -158,7 +158,7 @@ func writeResult(w http.ResponseWriter, result toolbus.Result) {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="waybill"`)
 		}
 	}
-	writeJSON(w, result.HTTPStatus(), &result)
+	writeEncoded(w, result.HTTPStatus(), result.Encode())
 }
 
 func writeJSON(w http.ResponseWriter, status int, v any) {
@@ -167,6 +167,10 @@ func writeJSON(w http.ResponseWriter, status int, v any) {
 		writeError(w, &toolbus.Error{Code: toolbus.CodeInternal, Message: "The answer could not be encoded."})
 		return
 	}
+	writeEncoded(w, status, body)
+}
+
+func writeEncoded(w http.ResponseWriter, status int, body []byte) {
 	body = append(body, '\n')
 	header := w.Header()
 	header.Set("Content-Type", "application/json")

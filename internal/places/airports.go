@@ -28,6 +28,8 @@ var (
 
 	airportRows = sync.OnceValue(func() map[string]string { return byFirstField(airportTable) })
 	metroRows   = sync.OnceValue(func() map[string]string { return byFirstField(metroTable) })
+	// parsedAirports has those that were asked for, by code.
+	parsedAirports sync.Map
 )
 
 func byFirstField(table string) map[string]string {
@@ -41,13 +43,20 @@ func byFirstField(table string) map[string]string {
 
 // Airport finds an airport with scheduled service by its upper-case IATA code.
 func (World) Airport(code string) (travel.Airport, bool) {
+	if known, ok := parsedAirports.Load(code); ok {
+		return *known.(*travel.Airport), true
+	}
 	row, ok := airportRows()[code]
 	if !ok {
 		return travel.Airport{}, false
 	}
 	f := strings.Split(row, "\t")
 	zone, ok := Zone(f[6])
-	return travel.Airport{Code: f[0], Name: f[1], City: f[2], Country: f[3], Latitude: number(f[4]), Longitude: number(f[5]), Zone: zone}, ok
+	airport := travel.Airport{Code: f[0], Name: f[1], City: f[2], Country: f[3], Latitude: number(f[4]), Longitude: number(f[5]), Zone: zone}
+	if ok {
+		parsedAirports.Store(airport.Code, &airport)
+	}
+	return airport, ok
 }
 
 // AirportSize is Small for an unknown code.

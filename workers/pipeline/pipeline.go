@@ -17,6 +17,7 @@ import (
 
 	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/toolbus"
+	"github.com/waybill/waybill/workers/spare"
 )
 
 // drainTimeout bounds the wait for calls in flight when a worker stops.
@@ -47,6 +48,7 @@ type Worker struct {
 	waiting *bound
 	shedder shedder
 	tools   sync.WaitGroup // those that outlive their time-out too
+	spare   *spare.Goroutines
 
 	claimed atomic.Bool // by Run, or by a Close that came first
 	closing context.Context
@@ -65,7 +67,7 @@ func New(config Config, subscriber message.Subscriber, publisher message.Publish
 	}
 	config.Log = cmp.Or(config.Log, slog.Default())
 	w := &Worker{
-		config: config, limiter: newLimiter(config.RateLimit),
+		config: config, limiter: newLimiter(config.RateLimit), spare: spare.New(),
 		running: map[string]*bound{}, waiting: &bound{limit: maxWaiting}, stopped: make(chan struct{}),
 	}
 	w.closing, w.close = context.WithCancel(context.Background())
@@ -97,6 +99,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		return w.err
 	}
 	defer close(w.stopped)
+	defer w.spare.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(w.closing, cancel)()

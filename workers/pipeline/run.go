@@ -36,7 +36,9 @@ func (w *Worker) deadline(next message.HandlerFunc) message.HandlerFunc {
 		msg.SetContext(ctx)
 
 		done := make(chan outcome, 1)
-		w.tools.Go(func() {
+		w.tools.Add(1)
+		w.spare.Go(func() {
+			defer w.tools.Done()
 			out, err := recovering(next, msg)
 			place.release()
 			if err != nil && ctx.Err() != nil {

@@ -14,8 +14,12 @@ import (
 // BookingPrefix starts every booking's id.
 const BookingPrefix = "bkg_"
 
-// deadlinePatience is how long a caller waits to learn what became of a booking past its deadline.
-const deadlinePatience = 2 * time.Second
+const (
+	// deadlinePatience is how long a caller waits to learn what became of a booking past its deadline.
+	deadlinePatience = 2 * time.Second
+	// openPatience ends well before another worker would take the claim for abandoned.
+	openPatience = booking.TakeOverAfter / 3
+)
 
 // Latest returns the trip's latest booking, or the zero Booking if it has none. It opens the
 // booking's stream if the claim has not been followed by that yet.
@@ -33,6 +37,41 @@ func (p *Process) Latest(ctx context.Context, tripID string, t projections.Trip)
 func (p *Process) Open(ctx context.Context, tripID string, t projections.Trip) (projections.Booking, error) {
 	return p.Change(ctx, t.State.Claim.BookingID, func(_ projections.Booking, d *booking.Decision, meta *eventlog.Meta) error {
 		open(d, meta, tripID, t)
+		return nil
+	})
+}
+
+// Start prices the booking that has just claimed a trip, and returns it once its stream is open.
+// A quote that comes within openPatience is stored in the same append as the opening.
+func (p *Process) Start(ctx context.Context, tripID string, t projections.Trip) (projections.Booking, error) {
+	id := t.State.Claim.BookingID
+	if !p.drivers.acquire(id) {
+		return p.Open(ctx, tripID, t)
+	}
+	stored := make(chan projections.Booking, 1)
+	p.take(id, func() (projections.Booking, *booking.Step) {
+		b, step := p.quoteAndOpen(tripID, t)
+		stored <- b
+		return b, step
+	})
+	select {
+	case b := <-stored:
+		if b.Revision > 0 {
+			return b, nil
+		}
+	case <-time.After(openPatience):
+	case <-ctx.Done():
+	}
+	return p.Open(ctx, tripID, t)
+}
+
+func (p *Process) quoteAndOpen(tripID string, t projections.Trip) (projections.Booking, *booking.Step) {
+	unstored := booking.Decide(booking.Booking{}, p.Now())
+	open(unstored, new(eventlog.Meta), tripID, t)
+	outcome := p.perform(context.Background(), projections.Booking{State: unstored.Booking}, booking.Step{Task: booking.Task{Kind: booking.Quote}})
+	return p.store(unstored.ID, p.newSender(), func(_ projections.Booking, d *booking.Decision, meta *eventlog.Meta) error {
+		open(d, meta, tripID, t)
+		outcome(d)
 		return nil
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/workers/ports"
+	"github.com/waybill/waybill/workers/spare"
 )
 
 const (
@@ -53,16 +54,20 @@ type Config struct {
 type Process struct {
 	Config
 	drivers  *drivers
+	spare    *spare.Goroutines
 	lastRead *lru.Cache[string, time.Time]
 }
 
 // New returns a process that follows up its own changes. Run Sweep for the rest.
 func New(c Config) *Process {
-	return &Process{Config: c, drivers: newDrivers(c.RecordOnly), lastRead: eventlog.NewCache[time.Time](rememberedReads)}
+	return &Process{Config: c, drivers: newDrivers(c.RecordOnly), spare: spare.New(), lastRead: eventlog.NewCache[time.Time](rememberedReads)}
 }
 
 // Close begins no more steps, and waits for those under way until ctx ends.
-func (p *Process) Close(ctx context.Context) error { return p.drivers.close(ctx) }
+func (p *Process) Close(ctx context.Context) error {
+	p.spare.Close()
+	return p.drivers.close(ctx)
+}
 
 // Decider adds to a decision, and may say which call it speaks for. It can run more than once.
 type Decider func(b projections.Booking, d *booking.Decision, meta *eventlog.Meta) error
@@ -83,9 +88,9 @@ func (p *Process) Change(ctx context.Context, id string, decide Decider) (b proj
 	defer func() {
 		switch _, unknown := errors.AsType[eventlog.Fault](err); {
 		case unknown: // an intent may have been stored, and only its sender can act on it
-			go p.drive(id, sender)
+			p.drive(id, sender)
 		case step != nil:
-			go p.take(b, *step)
+			p.take(id, func() (projections.Booking, *booking.Step) { return b, step })
 		default:
 			p.release(id)
 		}
@@ -97,7 +102,7 @@ func (p *Process) Change(ctx context.Context, id string, decide Decider) (b proj
 // Advance takes a booking's due steps in the background. It is always safe.
 func (p *Process) Advance(id string) {
 	if p.drivers.acquireOrRemind(id) {
-		go p.drive(id, p.newSender())
+		p.drive(id, p.newSender())
 	}
 }
 
@@ -141,29 +146,28 @@ func (p *Process) record(ctx context.Context, id, sender string, decide Decider)
 
 // drive takes the steps that are due. The caller has acquired the booking.
 func (p *Process) drive(id, sender string) {
-	if b, step := p.store(id, sender, func(*booking.Decision) {}); step != nil {
-		p.take(b, *step)
-	} else {
-		p.release(id)
-	}
+	p.take(id, func() (projections.Booking, *booking.Step) {
+		return p.store(id, sender, learned(func(*booking.Decision) {}).decide)
+	})
 }
 
-// take performs a step that was begun and all that follow, then releases the booking.
-func (p *Process) take(b projections.Booking, first booking.Step) {
-	id := b.State.ID
-	defer p.release(id)
-	defer p.Survive(id)
-	for step := &first; step != nil; {
-		outcome := p.perform(context.Background(), b, *step)
-		b, step = p.store(id, p.newSender(), outcome)
-	}
+// take performs, in the background, the step that begin has begun, if any, and all that follow.
+// Then it releases the booking.
+func (p *Process) take(id string, begin func() (projections.Booking, *booking.Step)) {
+	p.spare.Go(func() {
+		defer p.release(id)
+		defer p.Survive(id)
+		for b, step := begin(); step != nil; {
+			outcome := p.perform(context.Background(), b, *step)
+			b, step = p.store(id, p.newSender(), outcome.decide)
+		}
+	})
 }
 
-func (p *Process) store(id, sender string, outcome learned) (b projections.Booking, step *booking.Step) {
-	defer p.Survive(id)
+func (p *Process) store(id, sender string, decide Decider) (b projections.Booking, step *booking.Step) {
 	for limit := p.Now().Add(storeFor); ; time.Sleep(storeAgainAfter) {
 		var err error
-		b, step, err = p.record(context.Background(), id, sender, outcome.decide)
+		b, step, err = p.record(context.Background(), id, sender, decide)
 		if err == nil {
 			return b, step
 		}

@@ -129,18 +129,21 @@ func (w *writer) enqueue(ctx context.Context, next *write) error {
 func (w *writer) run() {
 	defer close(w.stopped)
 	var group []*write
+	crowded := false
 	for first := range w.queue {
 		group = append(group, first)
 		// A commit costs more than a write, so goroutines that are about to write go first.
-		// With nothing else to run, that takes no time.
+		// A lone caller is spared that, since yielding wakes another thread.
 		for gathered := 0; gathered < len(group) && len(group) < maxGroupWrites; {
-			gathered = len(group)
-			runtime.Gosched()
+			if gathered = len(group); crowded {
+				runtime.Gosched()
+			}
 			for len(w.queue) > 0 && len(group) < maxGroupWrites {
 				group = append(group, <-w.queue)
 			}
 		}
 		w.finish(group)
+		crowded = len(group) > 1 || len(w.queue) > 0
 		clear(group)
 		group = group[:0]
 	}

@@ -14,8 +14,8 @@ const (
 
 	// An unexpected revision makes the row's own NULL, which SQLite then skips. INSERT … SELECT
 	// would say it more plainly, but copies the row through a temporary table.
-	insertFirst = `INSERT OR IGNORE ` + intoEvents + `VALUES ($1, CASE WHEN ` + lastRevision + ` + 1 = $2 THEN $2 END, $3, $4, $5, $6, $7, $8)`
-	insertNext  = `INSERT ` + intoEvents + `VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`
+	insertFirst = `INSERT OR IGNORE ` + intoEvents + `VALUES ($1, CASE WHEN ` + lastRevision + ` + 1 = $2 THEN $2 END, $3, $4, $5, $6, CAST($7 AS TEXT), $8)`
+	insertNext  = `INSERT ` + intoEvents + `VALUES ($1, $2, $3, $4, $5, $6, CAST($7 AS TEXT), $8)`
 
 	// On PostgreSQL an append is one statement, so the log's lock is not held across a round trip.
 	insertAll = `INSERT ` + intoEvents + `SELECT $1::text, $2::bigint + n, type, version, at, meta, data, sealed
@@ -43,9 +43,12 @@ func (s *Store) Append(ctx context.Context, stream string, expected int64, event
 
 func insertByRow(stream string, expected int64, events []eventlog.Event) []sqldb.Statement {
 	statements := make([]sqldb.Statement, len(events))
+	var name, meta any = stream, nil
 	for i, e := range events {
-		statements[i] = sqldb.SQL(insertNext,
-			stream, expected+int64(i)+1, e.Type, int64(e.Version), e.At.UnixMicro(), metaOf(e), string(e.Data), e.Sealed)
+		if i == 0 || e.Meta != events[i-1].Meta {
+			meta = metaOf(e)
+		}
+		statements[i] = sqldb.SQL(insertNext, name, expected+int64(i)+1, e.Type, int64(e.Version), e.At.UnixMicro(), meta, e.Data, e.Sealed)
 	}
 	statements[0].Query = insertFirst
 	return statements

@@ -3,7 +3,9 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/internal/eventlog"
@@ -13,7 +15,7 @@ import (
 const (
 	selectEvents = `SELECT position, stream, revision, type, version, at, meta, data, sealed FROM events `
 	selectData   = `SELECT position, stream, revision, '', version, at, NULL, data, NULL FROM events `
-	selectPlaces = `SELECT position, stream, revision, '', 0, 0, '{}', NULL, NULL FROM events `
+	selectPlaces = `SELECT position, stream, revision, '', 0, at, NULL, NULL, NULL FROM events `
 	inRange      = `WHERE position > $1 AND position <= $2 `
 	ofCalls      = `LIKE '` + eventlog.CallsPrefix + `%' `
 
@@ -90,16 +92,20 @@ func (s *Store) Head(ctx context.Context) (head eventlog.Position, err error) {
 }
 
 func (s *Store) query(ctx context.Context, query string, args ...any) (events []eventlog.Event, err error) {
+	var (
+		e            eventlog.Event
+		position, at int64
+		meta         sql.RawBytes
+	)
+	columns := []any{&position, &e.Stream, &e.Revision, &e.Type, &e.Version, &at, &meta, &e.Data, &e.Sealed}
 	err = s.db.Query(ctx, func(row sqldb.Row) error {
-		var (
-			e            eventlog.Event
-			position, at int64
-			meta         []byte
-		)
-		if err := row.Scan(&position, &e.Stream, &e.Revision, &e.Type, &e.Version, &at, &meta, &e.Data, &e.Sealed); err != nil {
+		if err := row.Scan(columns...); err != nil {
 			return err
 		}
 		e.Position, e.At = eventlog.Position{Commit: uint64(position)}, time.UnixMicro(at).UTC()
+		if len(events) == cap(events) {
+			events = slices.Grow(events, len(events)) // append alone would copy a long page many times over
+		}
 		if events = append(events, e); len(meta) == 0 {
 			return nil
 		}

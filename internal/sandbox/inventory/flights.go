@@ -43,16 +43,16 @@ func Flights(query ports.FlightQuery, now time.Time) (offers []travel.Offer) {
 	if slices.ContainsFunc(query.Legs, func(leg ports.Leg) bool { return len(leg.Origin.Airports)+len(leg.Destination.Airports) > 2 }) {
 		routings, _ = ports.Routings(query.Legs, travel.Place.AirportCodes)
 	}
-	plan := planner{}
 	if routings == nil {
-		return plan.offers(key, query.Legs, now)
+		return key.appendOffers(make([]travel.Offer, 0, 2*len(airlines)), query.Legs, now)
 	}
+	offers = make([]travel.Offer, 0, 2*len(airlines)*len(routings))
 	for _, routing := range routings {
 		legs := slices.Clone(query.Legs)
 		for i, ends := range routing {
 			legs[i].Origin, legs[i].Destination = only(legs[i].Origin, ends[0]), only(legs[i].Destination, ends[1])
 		}
-		offers = append(offers, plan.offers(key, legs, now)...)
+		offers = key.appendOffers(offers, legs, now)
 	}
 	return offers
 }
@@ -61,18 +61,18 @@ func only(place travel.Place, code string) travel.Place {
 	return place.Airports[slices.Index(place.AirportCodes(), code)].Place()
 }
 
-func (p planner) offers(key flightKey, legs []ports.Leg, now time.Time) []travel.Offer {
-	offers := make([]travel.Offer, 0, 2*len(airlines))
-	for key.airline = range airlines {
-		if airlines[key.airline].passport && len(offers) == 0 {
+func (k flightKey) appendOffers(offers []travel.Offer, legs []ports.Leg, now time.Time) []travel.Offer {
+	before := len(offers)
+	for k.airline = range airlines {
+		if airlines[k.airline].passport && len(offers) == before {
 			break
 		}
 		var journeys []journey
 		// An airline that cannot fit the legs in from its usual wave starts earlier.
-		for _, wave := range []int{key.airline % waves, 0} {
-			if key.legs, journeys = p.itinerary(legs, key.airline, wave, now.Add(salesClose)); journeys != nil {
-				for key.fare = range airlines[key.airline].fares {
-					offers = append(offers, key.offer(journeys, 0))
+		for _, wave := range []int{k.airline % waves, 0} {
+			if k.legs, journeys = itinerary(legs, k.airline, wave, now.Add(salesClose)); journeys != nil {
+				for k.fare = range airlines[k.airline].fares {
+					offers = append(offers, k.offer(journeys, 0))
 				}
 				break
 			}
@@ -81,19 +81,8 @@ func (p planner) offers(key flightKey, legs []ports.Leg, now time.Time) []travel
 	return offers
 }
 
-// planner remembers the routes between pairs of airports for the length of one search.
-type planner map[[2]string][]route
-
-func (p planner) routes(from, to travel.Airport) []route {
-	pair := [2]string{from.Code, to.Code}
-	if p[pair] == nil {
-		p[pair] = routes(newField(from), newField(to))
-	}
-	return p[pair]
-}
-
 // itinerary takes, for each leg, the first departure from a wave on that can still be caught.
-func (p planner) itinerary(legs []ports.Leg, airline, firstWave int, earliest time.Time) (keys []legKey, journeys []journey) {
+func itinerary(legs []ports.Leg, airline, firstWave int, earliest time.Time) (keys []legKey, journeys []journey) {
 	for i, leg := range legs {
 		from, to := baseIn(leg.Origin, airline), baseIn(leg.Destination, airline)
 		if from.Code == to.Code {
@@ -103,7 +92,7 @@ func (p planner) itinerary(legs []ports.Leg, airline, firstWave int, earliest ti
 			if wave == waves {
 				return nil, nil
 			}
-			if j := fly(p.routes(from, to), airline, wave, leg.Date); !j.First().Departs.Before(earliest) {
+			if j := fly(routesBetween(from, to), airline, wave, leg.Date); !j.First().Departs.Before(earliest) {
 				keys, journeys = append(keys, legKey{from.Code, to.Code, leg.Date, wave}), append(journeys, j)
 				earliest = j.Last().Arrives.Add(turnaround)
 			}
@@ -123,14 +112,13 @@ func baseIn(place travel.Place, airline int) travel.Airport {
 
 func (k flightKey) remake(rises int) (travel.Offer, bool) {
 	var journeys []journey
-	plan := planner{}
 	for _, leg := range k.legs {
 		from, fromOK := world.Airport(leg.from)
 		to, toOK := world.Airport(leg.to)
 		if !fromOK || !toOK {
 			return travel.Offer{}, false
 		}
-		journeys = append(journeys, fly(plan.routes(from, to), k.airline, leg.wave, leg.date))
+		journeys = append(journeys, fly(routesBetween(from, to), k.airline, leg.wave, leg.date))
 	}
 	return k.offer(journeys, rises), true
 }
@@ -138,10 +126,10 @@ func (k flightKey) remake(rises int) (travel.Offer, bool) {
 func (k flightKey) offer(journeys []journey, rises int) travel.Offer {
 	airline := airlines[k.airline]
 	fare := airline.fares[k.fare]
-	flight := &travel.Flight{Carrier: airline.Carrier, Cabin: cabins[k.cabin], Party: k.party, FareName: fare.name}
+	flight := &travel.Flight{Carrier: airline.Carrier, Cabin: cabins[k.cabin], Party: k.party, FareName: fare.name, Slices: make([]travel.Slice, len(journeys))}
 	cents := 0
-	for _, j := range journeys {
-		flight.Slices = append(flight.Slices, travel.Slice{Segments: slices.Clone(j.Segments)})
+	for i, j := range journeys {
+		flight.Slices[i] = j.Slice
 		flight.PassportRequired = flight.PassportRequired || airline.passport && j.international
 		cents += j.cents
 	}
@@ -174,12 +162,14 @@ func partyPercent(party travel.Occupancy) int {
 
 // ref reads like F0h3k9x2mq7ab-USD021-1c-CDGJFK202703012.
 func (k flightKey) ref() string {
-	digit := strconv.Itoa
-	ref := "F" + k.stamp.String() + "-" + k.till.currency + digit(k.cabin) + digit(k.airline) + digit(k.fare) + "-" + partyField(k.party)
+	digit := func(n int) byte { return byte('0' + n) }
+	ref := append(strconv.AppendInt(append(make([]byte, 0, 64), 'F'), int64(k.stamp), 36), '-')
+	ref = append(append(ref, k.till.currency...), digit(k.cabin), digit(k.airline), digit(k.fare), '-')
+	ref = append(ref, partyField(k.party)...)
 	for _, leg := range k.legs {
-		ref += "-" + leg.from + leg.to + dateField(leg.date) + digit(leg.wave)
+		ref = append(append(ref, "-"+leg.from+leg.to+dateField(leg.date)...), digit(leg.wave))
 	}
-	return ref
+	return string(ref)
 }
 
 func parseFlightKey(ref string) (flightKey, bool) {

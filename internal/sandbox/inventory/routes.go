@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/waybill/waybill/domain/travel"
+	"github.com/waybill/waybill/internal/eventlog"
 	"github.com/waybill/waybill/internal/places"
 )
 
@@ -66,6 +67,20 @@ func (r route) km() (total int) {
 		total += r[i-1].km(r[i])
 	}
 	return total
+}
+
+const rememberedPairs = 4096
+
+var knownRoutes = eventlog.NewCache[[]route](rememberedPairs)
+
+// routesBetween remembers, since every search, quote and order of a flight needs its routes.
+func routesBetween(from, to travel.Airport) []route {
+	ways, known := knownRoutes.Get(from.Code + to.Code)
+	if !known {
+		ways = routes(newField(from), newField(to))
+		knownRoutes.Add(from.Code+to.Code, ways)
+	}
+	return ways
 }
 
 // routes gives at least one way between two airports, the shortest first.

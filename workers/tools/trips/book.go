@@ -39,7 +39,7 @@ type BookCreate struct {
 	TripID string `json:"trip_id"`
 	Buyer  struct {
 		Email string `json:"email"`
-		Phone string `json:"phone,omitempty"`
+		Phone Phone  `json:"phone,omitempty"`
 	} `json:"buyer_contact,omitzero" doc:"Gets the receipt, and stands in for a missing contact."`
 	SaveCard bool   `json:"save_card,omitempty" doc:"Save the card that pays, if the traveler asked for that."`
 	Card     string `json:"payment_method_id,omitempty" doc:"For a trip whose payment_type is saved_card. The traveler must approve the total."`
@@ -86,9 +86,10 @@ func (t trips) book(ctx context.Context, call *toolbus.Call, in BookInput) (Book
 	if err := call.StartNewWork(); err != nil {
 		return BookResult{}, err
 	}
+	answerBy := time.Now().Add(quotePatience)
 	f, err := t.create(ctx, call, *in.Create)
 	if err == nil {
-		f, err = t.Bookings.Await(ctx, f.State.ID, f, tools.Patience(ctx, quotePatience), func(b projections.Booking) bool { return b.State.Status != booking.Pricing })
+		f, err = t.Bookings.Await(ctx, f.State.ID, f, tools.Patience(ctx, time.Until(answerBy)), func(b projections.Booking) bool { return b.State.Status != booking.Pricing })
 	}
 	if err == nil {
 		f, err = t.Process.PastDeadline(ctx, f)
@@ -129,7 +130,7 @@ func (t trips) create(ctx context.Context, call *toolbus.Call, in BookCreate) (p
 	case err != nil:
 		return projections.Booking{}, err
 	case fresh:
-		return t.Process.Open(ctx, in.TripID, claimed)
+		return t.Process.Start(ctx, in.TripID, claimed)
 	case id == claimed.State.Claim.BookingID:
 		latest, err := t.Process.Latest(ctx, in.TripID, claimed)
 		return t.Process.Refresh(ctx, latest), err

@@ -3,12 +3,9 @@ package trips
 import (
 	"cmp"
 	"fmt"
-	"net/mail"
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/nyaruka/phonenumbers"
 
 	"github.com/waybill/waybill/domain/travel"
 	"github.com/waybill/waybill/toolbus"
@@ -36,12 +33,6 @@ type TravelerInput struct {
 		Airline string `json:"airline" format:"code" doc:"Two-character IATA code."`
 		Number  string `json:"number" format:"code"`
 	} `json:"frequent_flyer,omitzero"`
-}
-
-// ContactInput is how suppliers reach the party.
-type ContactInput struct {
-	Email string `json:"email,omitempty"`
-	Phone string `json:"phone,omitempty" doc:"With its country code, such as +442079460000."`
 }
 
 var (
@@ -86,43 +77,6 @@ func checkNumber(p *toolbus.Problems, path, number string) {
 	if number != "" && !documentNumber.MatchString(separators.Replace(number)) {
 		p.Add(path, "must be 3 to 20 Latin letters and digits; ask the traveler to read it out again")
 	}
-}
-
-func (c ContactInput) check(p *toolbus.Problems, path string) {
-	if email := strings.TrimSpace(c.Email); email != "" {
-		parsed, err := mail.ParseAddress(email)
-		if err != nil || parsed.Address != email || !strings.Contains(email[strings.LastIndex(email, "@"):], ".") {
-			p.Add(path+".email", "is not an email address such as name@example.com; ask the traveler for it again")
-		}
-	}
-	if number := parsePhone(c.Phone); c.Phone != "" && (number == nil || !phonenumbers.IsValidNumber(number)) {
-		p.Add(path+".phone", "is not a number that can be dialled; ask the traveler for it with + and the country code, such as +442079460000")
-	}
-}
-
-// parsePhone needs the country code, since guessing one would reach a stranger. It returns nil
-// for what is no number.
-func parsePhone(phone string) *phonenumbers.PhoneNumber {
-	phone = strings.TrimSpace(phone)
-	if phone == "" {
-		return nil
-	}
-	if rest, dialledAbroad := strings.CutPrefix(phone, "00"); dialledAbroad {
-		phone = "+" + rest
-	}
-	number, err := phonenumbers.Parse(phone, "")
-	if err != nil {
-		return nil
-	}
-	return number
-}
-
-func (c ContactInput) contact() travel.Contact {
-	contact := travel.Contact{Email: strings.TrimSpace(c.Email)}
-	if number := parsePhone(c.Phone); number != nil {
-		contact.Phone = phonenumbers.Format(number, phonenumbers.E164)
-	}
-	return contact
 }
 
 var defaultTitles = map[string]string{"male": "mr", "female": "ms"}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waybill/waybill/domain/booking"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/toolbus"
 	"github.com/waybill/waybill/workers/tools"
@@ -41,6 +42,11 @@ func (t trips) list(ctx context.Context, call *toolbus.Call, in ListInput) (resu
 	result.Trips, result.NextCursor, err = t.Lists.Trips(ctx, projections.TripQuery{
 		User: call.Caller.User, Text: in.Query, Status: in.Status, Cursor: in.Cursor, Limit: cmp.Or(in.Limit, defaultTrips),
 	})
+	for _, listed := range result.Trips {
+		if err == nil && listed.Booking.Status == booking.Pricing {
+			err = t.openBooking(ctx, listed.TripID)
+		}
+	}
 	if err != nil || len(result.Trips) > 0 {
 		return result, err
 	}
@@ -50,4 +56,13 @@ func (t trips) list(ctx context.Context, call *toolbus.Call, in ListInput) (resu
 		result.Reason, result.Next = "No trip matches.", "List them without query, status and cursor."
 	}
 	return result, nil
+}
+
+// openBooking makes sure that a booking which has only claimed its trip can be asked about.
+func (t trips) openBooking(ctx context.Context, tripID string) error {
+	claimed, err := t.Trips.Load(ctx, tripID)
+	if err == nil {
+		_, err = t.Process.Latest(ctx, tripID, claimed)
+	}
+	return err
 }
