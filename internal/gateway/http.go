@@ -25,9 +25,8 @@ func (g *gateway) callTool(w http.ResponseWriter, r *http.Request) {
 	if refusedEncoding(w, r) {
 		return
 	}
-	// One byte over the limit is enough for the worker to refuse the call, and so to record it.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxBodyGuess)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(r.Body, toolbus.MaxArgumentBytes+1)); err != nil {
+	body, err := readBody(r)
+	if err != nil {
 		writeError(w, &toolbus.Error{
 			Code: toolbus.CodeInvalidArguments, Message: "The request's body broke off. Nothing was changed.",
 			Next: "Send the call again.", Retryable: true,
@@ -35,7 +34,7 @@ func (g *gateway) callTool(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	cmd := commandFrom(r.Header)
-	cmd.Tool, cmd.Arguments, cmd.Transport = r.PathValue("name"), body.Bytes(), transportHTTP
+	cmd.Tool, cmd.Arguments, cmd.Transport = r.PathValue("name"), body, transportHTTP
 	cmd.IdempotencyKey = r.Header.Get(toolbus.HeaderIdempotencyKey)
 	if r.URL.RawQuery != "" {
 		cmd.Domain = r.URL.Query().Get("domain")
@@ -44,6 +43,13 @@ func (g *gateway) callTool(w http.ResponseWriter, r *http.Request) {
 		cmd.Transport = transportMCP
 	}
 	writeResult(w, g.send(r.Context(), cmd))
+}
+
+// readBody stops one byte over the limit, which is enough for the worker to refuse the call, and so to record it.
+func readBody(r *http.Request) ([]byte, error) {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxBodyGuess)+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(r.Body, toolbus.MaxArgumentBytes+1))
+	return body.Bytes(), err
 }
 
 // commandFrom reads the headers that HTTP and MCP share.

@@ -3,6 +3,8 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"net/http"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,13 +27,22 @@ type toolSource interface {
 // newMCPServer registers tools raw, so that repair and validation stay in the worker. One server
 // serves every caller: it filters the list, and leaves the verdict on any call to the worker.
 func newMCPServer(specs []toolbus.Spec, source toolSource, version string) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "waybill", Version: version}, &mcp.ServerOptions{
+	server := mcp.NewServer(serverInfo(version), &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	call := func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return mcpResult(source.call(ctx, mcpCommand(req)))
+		var header http.Header
+		if req.Extra != nil {
+			header = req.Extra.Header
+		}
+		result := mcpResult(source.call(ctx, mcpCommand(header, req.Params.Name, req.Params.Arguments, req.Params.Meta)))
+		out := &mcp.CallToolResult{Meta: result.meta, Content: []mcp.Content{&mcp.TextContent{Text: string(result.text)}}, IsError: result.failed}
+		if !result.failed {
+			out.StructuredContent = json.RawMessage(result.text)
+		}
+		return out, nil
 	}
 	names := toolbus.Names(specs)
 	for _, spec := range specs {
@@ -52,6 +63,10 @@ func newMCPServer(specs []toolbus.Spec, source toolSource, version string) *mcp.
 	return server
 }
 
+func serverInfo(version string) *mcp.Implementation {
+	return &mcp.Implementation{Name: "waybill", Version: version}
+}
+
 func mcpTool(spec toolbus.Spec) *mcp.Tool {
 	readOnly, external := spec.SideEffects == toolbus.Read, spec.SideEffects == toolbus.External
 	tool := &mcp.Tool{
@@ -68,40 +83,36 @@ func mcpTool(spec toolbus.Spec) *mcp.Tool {
 }
 
 // mcpCommand ignores Idempotency-Key: MCP clients send the same headers with every call.
-func mcpCommand(req *mcp.CallToolRequest) (cmd toolbus.Command) {
-	if req.Extra != nil {
-		cmd = commandFrom(req.Extra.Header)
+func mcpCommand(header http.Header, tool string, arguments []byte, meta mcp.Meta) toolbus.Command {
+	text := func(key string) string {
+		value, _ := meta[key].(string)
+		return value
 	}
-	meta := func(key string) string {
-		text, _ := req.Params.Meta[key].(string)
-		return text
-	}
-	cmd.Tool, cmd.Arguments, cmd.Transport = req.Params.Name, req.Params.Arguments, transportMCP
-	cmd.ConversationID = cmp.Or(meta("waybill/conversation_id"), meta("conversation_id"), cmd.ConversationID)
-	cmd.TraceParent = cmp.Or(meta("traceparent"), cmd.TraceParent)
+	cmd := commandFrom(header)
+	cmd.Tool, cmd.Arguments, cmd.Transport = tool, arguments, transportMCP
+	cmd.ConversationID = cmp.Or(text("waybill/conversation_id"), text("conversation_id"), cmd.ConversationID)
+	cmd.TraceParent = cmp.Or(text("traceparent"), cmd.TraceParent)
 	return cmd
 }
 
-// mcpResult sends anything but success as text alone: clients check even an error's structured
-// content against the output schema, and show the model only its text.
-func mcpResult(result toolbus.Result) (*mcp.CallToolResult, error) {
-	out := &mcp.CallToolResult{Meta: mcp.Meta{"waybill/call_id": result.CallID}}
+// toolResult is a result in MCP's terms. Only a success repeats its text as structured content:
+// clients check even an error's against the output schema, and show the model only its text.
+type toolResult struct {
+	meta   mcp.Meta
+	text   []byte
+	failed bool
+}
+
+func mcpResult(result toolbus.Result) toolResult {
+	out := toolResult{meta: mcp.Meta{"waybill/call_id": result.CallID}, text: result.Result}
 	if result.Meta.Replayed {
-		out.Meta["waybill/replayed"] = true
+		out.meta["waybill/replayed"] = true
 	}
 	if result.Meta.Deprecated {
-		out.Meta["waybill/deprecated"], out.Meta["waybill/replaced_by"] = true, result.Meta.ReplacedBy
+		out.meta["waybill/deprecated"], out.meta["waybill/replaced_by"] = true, result.Meta.ReplacedBy
 	}
-	text := []byte(result.Result)
-	if result.Status == toolbus.StatusOK {
-		out.StructuredContent = result.Result
-	} else {
-		var err error
-		if text, err = toolbus.Marshal(result); err != nil {
-			return nil, err
-		}
-		out.IsError = true
+	if result.Status != toolbus.StatusOK {
+		out.text, out.failed = result.Encode(), true
 	}
-	out.Content = []mcp.Content{&mcp.TextContent{Text: string(text)}}
-	return out, nil
+	return out
 }

@@ -41,7 +41,9 @@ func (g *gateway) mcpHandler() http.HandlerFunc {
 		}
 		if caller, ok := g.authenticate(w, r); ok && !refusedEncoding(w, r) {
 			ctx := context.WithValue(r.Context(), viewKey{}, view{caller, r.URL.Query().Get("domain")})
-			handler.ServeHTTP(w, r.WithContext(ctx))
+			if r = r.WithContext(ctx); !g.callDirectly(w, r) {
+				handler.ServeHTTP(w, r)
+			}
 		}
 	}
 }

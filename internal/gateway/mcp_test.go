@@ -3,7 +3,9 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -98,6 +100,36 @@ func TestMCP(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A charset in Content-Type is what sends a request to the SDK here.
+func TestADirectCallIsAnsweredAsTheSDKAnswersIt(t *testing.T) {
+	s, callID := newServer(t), regexp.MustCompile(`[0-9a-f-]{36}`)
+	const sessionless = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	for _, revision := range append(directRevisions, "", "1999-01-01", "2099-01-01") {
+		for _, request := range []string{
+			`"id":1,"params":{"name":"find"}`, `"id":"a","params":{"name":"find","arguments":{"count":10}}`, `"id":1,"params":{"name":"nothing"}`,
+			`"id":1,"params":{"name":"find",` + sessionless + `}`, `"id":1,"params":{"name":"find","arguments":{"count":10},` + sessionless + `}`,
+			`"id":1,"params":{"name":"book",` + sessionless + `}`, `"id":1,"params":{"name":"find","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}`,
+			`"id":1,"params":{"name":"find","arguments":null}`, `"id":1,"params":{"name":"find","arguments":{"count":1,"count":2}}`,
+			`"params":{"name":"find"}`, `"id":null,"params":{"name":"find"}`, `"id":1`, `"id":1,"params":{`,
+		} {
+			var answers []string
+			for _, contentType := range []string{"application/json", "application/json; charset=utf-8"} {
+				got := s.request("POST /mcp", traveler, `{"jsonrpc":"2.0","method":"tools/call",`+request+`}`, "Content-Type", contentType,
+					"Accept", "application/json, text/event-stream", "Mcp-Protocol-Version", revision, "Mcp-Method", "tools/call", "Mcp-Name", "find")
+				var body any = got.body
+				_ = json.Unmarshal([]byte(callID.ReplaceAllString(got.body, "id")), &body) // some errors are plain text
+				answers = append(answers, fmt.Sprint(got.status, body))
+				for len(s.records) > 0 {
+					<-s.records
+				}
+			}
+			if answers[0] != answers[1] {
+				t.Errorf("%s in revision %q gives\n%s, and from the SDK\n%s", request, revision, answers[0], answers[1])
+			}
+		}
 	}
 }
 

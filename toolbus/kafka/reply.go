@@ -61,12 +61,8 @@ func (w *Worker) reply(d delivery, result *toolbus.Result) error {
 }
 
 func (w *Worker) sendResult(d delivery, result *toolbus.Result) error {
-	value, err := toolbus.Marshal(result)
-	if err != nil {
-		return errors.Join(sarama.ErrInvalidRecord, err)
-	}
 	out := parcel{cmp.Or(d.cmd.ReplyTo, w.results), keyPartition, []*sarama.Record{{
-		Key: []byte(result.CallID), Value: value, Headers: headersOf(
+		Key: []byte(result.CallID), Value: result.Encode(), Headers: headersOf(
 			[2]string{headerReplyID, toolbus.Clip(string(header(d.record.Headers, headerReplyID)), maxEchoBytes)},
 			[2]string{headerTraceParent, toolbus.Clip(d.cmd.TraceParent, maxEchoBytes)},
 		),
