@@ -122,7 +122,7 @@ func (w World) towns(key, country string) (areas []travel.Area, sure bool) {
 	}
 	countries, lead := []string{country}, float64(leadInCountry)
 	if country == "" {
-		countries, lead = w.Countries(), leadInWorld
+		countries, lead = countriesWithTown(key), leadInWorld
 	}
 	weights := map[travel.Area]float64{}
 	for _, country := range countries {
