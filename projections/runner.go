@@ -27,6 +27,8 @@ type Projection struct {
 	FromNow bool
 	// Pace, if longer than the usual, is how long events pile up between pages.
 	Pace time.Duration
+	// Yields, if set, says when to leave the processors to other work. CatchUp feeds it even then.
+	Yields func() bool
 	// Tables are those that it fills, and so those that a rebuild replaces.
 	Tables []sqldb.Table
 	// Project returns the changes to commit with the checkpoint. It may see a page again.
@@ -63,6 +65,10 @@ func (r *Runner) Register(ctx context.Context) (err error) {
 // Run follows the log until ctx ends.
 func (r *Runner) Run(ctx context.Context, log *slog.Logger) {
 	for ctx.Err() == nil {
+		if r.Yields != nil && r.Yields() {
+			eventlog.Pause(ctx, retryPause)
+			continue
+		}
 		page, err := r.step(ctx, r.follow)
 		if err == nil && page.End && eventlog.Pause(ctx, max(r.Pace, gatherPause)) {
 			err = r.store.Wait(ctx, page.Next)

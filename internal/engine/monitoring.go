@@ -61,7 +61,9 @@ func (e *Engine) addMonitoring() error {
 		return errors.Join(e.recorder.DeleteCallsBefore(ctx, limit), monitor.Forget(ctx, storage.DB, limit))
 	})
 
-	e.calls = calls.Finder{Monitor: monitor.Monitor{DB: storage.DB, Log: storage.Log}, Keys: storage.Keys, CatchUp: e.follow(monitor.Projection(storage.DB, "")).CatchUp}
+	monitoring := monitor.Projection(storage.DB, "")
+	monitoring.Yields = func() bool { return e.worker.Shedding() }
+	e.calls = calls.Finder{Monitor: monitor.Monitor{DB: storage.DB, Log: storage.Log}, Keys: storage.Keys, CatchUp: e.follow(monitoring).CatchUp}
 	e.tools = append(e.tools, e.calls.Handler())
 	for i := range e.tools {
 		if public, listed := publicArguments[e.tools[i].Spec.Name]; listed {

@@ -85,7 +85,7 @@ func New(config Config, subscriber message.Subscriber, publisher message.Publish
 	}
 	w.router.AddMiddleware(
 		w.trace,
-		gate(w.authenticate), gate(w.lookUp), gate(w.limitRate), gate(validate),
+		gate(w.authenticate), gate(w.lookUp), gate(w.limitRate), gate(w.shedSearch), gate(validate),
 		w.deadline, retry,
 	)
 	w.router.AddHandler("tools", toolbus.TopicCommands, subscriber, toolbus.TopicResults, publisher, runTool)

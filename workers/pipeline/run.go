@@ -71,12 +71,6 @@ func (w *Worker) admit(j *job) (*slot, error) {
 	place := &slot{in: running}
 	j.call.OnWait = func() error { return place.moveTo(w.waiting) }
 	j.call.OnNewWork = func() error { return w.shedder.admit(longestQueueForNewWork) }
-	if j.handler.Spec.Domain == toolbus.DomainSearch {
-		if err := w.shedder.admit(longestQueueForSearch); err != nil {
-			place.release()
-			return nil, err
-		}
-	}
 	return place, nil
 }
 

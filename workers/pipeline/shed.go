@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// fewCalls running are never too many, however slow the machine.
+	// Under fewCalls running are never too many, however slow the machine.
 	fewCalls = 512
 	// Searches go first, since an agent who has searched has been spent on already.
 	longestQueueForSearch  = 5 * time.Millisecond
@@ -48,7 +48,7 @@ func (s *shedder) shedding() bool {
 
 func (s *shedder) admit(longestQueue time.Duration) error {
 	var queued time.Duration
-	if s.shedding() || s.running() > fewCalls {
+	if s.shedding() || s.running() >= fewCalls {
 		queued = s.queue()
 	}
 	s.mu.Lock()
@@ -76,3 +76,14 @@ func (w *Worker) countRunning() (count int64) {
 	}
 	return count + w.waiting.taken.Load()
 }
+
+// shedSearch comes before validation, since under overload most calls end here.
+func (w *Worker) shedSearch(j *job) error {
+	if j.handler.Spec.Domain != toolbus.DomainSearch {
+		return nil
+	}
+	return w.shedder.admit(longestQueueForSearch)
+}
+
+// Shedding reports whether the worker has just refused calls for want of processor time.
+func (w *Worker) Shedding() bool { return w.shedder.shedding() }

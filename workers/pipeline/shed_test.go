@@ -53,6 +53,9 @@ func TestShedding(t *testing.T) {
 		r := busy(t, fewCalls, new(longestQueueForNewWork))
 		r.registry.Lookup("read").Spec.Domain = toolbus.DomainSearch
 		r.expect(command("read", ""), toolbus.CodeOverloaded)
+		if !r.worker.Shedding() {
+			t.Error("the worker does not say that it sheds")
+		}
 		r.expect(newWork, "")
 		if held := r.worker.running["read"].taken.Load(); held != 0 {
 			t.Errorf("the refused search holds %d places", held)
