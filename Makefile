@@ -6,6 +6,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 STRIPE_MOCK := $(TOOLS)/stripe-mock-v0.208.0/stripe-mock
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 BUILD := CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)"
+BENCH := scripts/test -timeout 0 -run '^$$' -bench
 
 .PHONY: build test test-tools soak bench lint docs dist services services-stop
 
@@ -20,8 +21,9 @@ test-tools: $(VENV)/installed $(NODE_EXAMPLE)/node_modules ## What the examples'
 soak: ## The long runs of docs/guarantees.md. BOOKINGS replaces the million.
 	BOOKINGS=$(BOOKINGS) scripts/soak
 
-bench: ## Times the tools on each way in, and the long commands: see docs/performance.md. ONLY picks benchmarks.
-	scripts/test -run '^$$' -bench '$(or $(ONLY),Tools)' -benchtime $(if $(ONLY),1x,100x) -timeout 0 ./tests
+bench: ## Times each tool on each way in, and the long commands: see docs/performance.md. ONLY picks other benchmarks.
+	$(if $(ONLY),,$(BENCH) Tools -benchtime 100x ./tests)
+	$(BENCH) '$(or $(ONLY),MCPAgainstHTTP|Commands)' -benchtime 1x ./tests
 
 lint: $(GOLANGCI_LINT) test-tools
 	go vet ./...

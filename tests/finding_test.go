@@ -37,7 +37,10 @@ func saved(t testing.TB, text string) string {
 
 func (s *stack) load(succeeds bool, args ...string) string {
 	s.Helper()
-	out, ok := run(s, slices.Concat([]string{"import"}, args, []string{"--data", s.data})...)
+	if s.database != "" {
+		args = append(args, "--master-key", masterKey)
+	}
+	out, ok := run(s, slices.Concat([]string{"import"}, args, s.storage())...)
 	if ok != succeeds {
 		s.Fatalf("import %v: %s", args, out)
 	}

@@ -99,7 +99,7 @@ func (s *stack) restart() {
 }
 
 func (s *stack) user(name string, roles ...string) agent {
-	token, err := auth.Sign(authSecret, "waybill", toolbus.Caller{User: name, Roles: roles}, time.Hour)
+	token, err := auth.Sign(authSecret, "waybill", toolbus.Caller{User: name, Roles: roles}, 12*time.Hour)
 	must(s, err)
 	return agent{s, token, toolbus.NewClient(toolbus.NewHTTP(s.url), token)}
 }
