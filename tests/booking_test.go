@@ -243,3 +243,21 @@ func TestSellsInCurrenciesWithOtherDecimals(t *testing.T) {
 		})
 	}
 }
+
+func TestABookingThatIsListedWhileItsQuoteIsSlowCanBeRead(t *testing.T) {
+	t.Parallel()
+	s := dev(t)
+	u := s.user("u")
+	cart := u.trip(u.flight())
+	s.fault("flight.quote", "delay", `"delay_ms":2000`)
+	created := make(chan doc, 1)
+	go func() { created <- u.call("book", `{"create":{"trip_id":%q}}`, cart.text("trip_id")) }()
+	var id string
+	eventually(t, "the booking to be listed", func() bool {
+		id = u.ok("trips_list", `{}`).text("trips.0.booking.id")
+		return id != ""
+	})
+	u.ok("book", `{"status":{"booking_id":%q}}`, id)
+	equal(t, "the booking", (<-created).text("result.pending_booking.id"), id)
+	order{agent: u, id: id}.await("awaiting_payment")
+}
