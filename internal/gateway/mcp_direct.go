@@ -10,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/waybill/waybill/toolbus"
 )
 
 // sessionlessRevision of MCP repeats in each request and result what the older ones said once.
@@ -46,8 +48,9 @@ type directText struct {
 }
 
 // callDirectly answers an ordinary tools/call as the SDK would, without the session that the SDK
-// makes for each request, which costs more than most tools. It leaves every other request, and so
-// every protocol error, to the SDK: then it reports false, and the body can be read again.
+// makes for each request, which costs more than most tools. Unlike the SDK, it does not check
+// the client's description of itself, which nothing reads. It leaves every other request to the
+// SDK: then it reports false, and the body can be read again.
 func (g *gateway) callDirectly(w http.ResponseWriter, r *http.Request) bool {
 	revision, accept := r.Header.Get("Mcp-Protocol-Version"), r.Header.Get("Accept")
 	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/json" || !slices.Contains(directRevisions, revision) ||
@@ -56,7 +59,8 @@ func (g *gateway) callDirectly(w http.ResponseWriter, r *http.Request) bool {
 	}
 	body, err := readBody(r)
 	var request directRequest
-	if err != nil || json.Unmarshal(body, &request, json.RejectUnknownMembers(true)) != nil || !request.isOrdinaryCall(revision, r.Header) {
+	whole := err == nil && len(body) <= toolbus.MaxArgumentBytes
+	if !whole || json.Unmarshal(body, &request, json.RejectUnknownMembers(true)) != nil || !request.isOrdinaryCall(revision, r.Header) {
 		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
 		return false
 	}

@@ -133,6 +133,21 @@ func TestADirectCallIsAnsweredAsTheSDKAnswersIt(t *testing.T) {
 	}
 }
 
+func TestOnlyAWholeRequestIsAnsweredDirectly(t *testing.T) {
+	s := newServer(t)
+	post := func(padding int) answer {
+		return s.request("POST /mcp", traveler, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"find"}}`+strings.Repeat(" ", padding),
+			"Content-Type", "application/json", "Accept", "application/json, text/event-stream", "Mcp-Protocol-Version", "2025-11-25")
+	}
+	// The SDK's answers have another Cache-Control.
+	if got := post(0); got.status != http.StatusOK || got.header.Get("Cache-Control") != "no-store" {
+		t.Errorf("an ordinary call is not answered directly: %+v", got)
+	}
+	if got := post(maxMCPBodyBytes); got.status != http.StatusRequestEntityTooLarge {
+		t.Errorf("a call that goes on past the limit gives %+v", got)
+	}
+}
+
 func TestMCPListsArePrivateToTheCallerAndDomain(t *testing.T) {
 	s := newServer(t)
 	list := must(s.connect(s.streamable(operator, ""), "").ListTools(t.Context(), nil))
