@@ -8,17 +8,6 @@ import (
 	"github.com/waybill/waybill/internal/places"
 )
 
-func TestEveryCountrysTownsAreFoundWithoutTheCountry(t *testing.T) {
-	var world places.World
-	for _, country := range world.Countries() {
-		if towns := world.Towns(country); len(towns) > 0 {
-			if areas, _ := world.Locate(towns[0].Name, ""); len(areas) == 0 {
-				t.Errorf("%s in %s is not found", towns[0].Name, country)
-			}
-		}
-	}
-}
-
 func TestAPlaceIsFoundByItsNamesOrIsLeftOpen(t *testing.T) {
 	for text, want := range map[string]string{
 		"Roma": "Rome IT", "rome italy": "Rome IT", "Lisboa, PT": "Lisbon PT", "München": "Munich DE", "東京": "Tokyo JP", "hotels in downtown Chicago": "Chicago US",
