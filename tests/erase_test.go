@@ -139,7 +139,11 @@ func TestAfterRotationOnlyTheNewMasterKeyStarts(t *testing.T) {
 			rotate = append(rotate, "--new-master-key", strings.Repeat("n", 43)+"=")
 		}
 		k.refuses("stop", rotate...)
+		// A refused run must not touch the key that a running one wraps with.
+		next, _ := filepath.Glob(filepath.Join(k.data, "master.key.*"))
+		equal(k, "the keys that a refused run wrote", len(next), 0)
 		server.stop()
+		k.refuses("is the same as", "rotate-key", "--master-key", old, "--new-master-key", old)
 		key := k.onDisk(wrappedKey, "u")
 		k.does(rotate...)
 		k.does(rotate...)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -46,6 +47,13 @@ func (f storageFlags) alone(ctx context.Context, work func(recovery.Data) error)
 			return err
 		}
 	}
+	return f.aloneInClaimed(ctx, work)
+}
+
+// aloneInClaimed is alone for a caller that holds an embedded database's folder.
+func (f storageFlags) aloneInClaimed(ctx context.Context, work func(recovery.Data) error) (err error) {
+	var undo closers
+	defer func() { err = errors.Join(err, undo.close()) }()
 	s, err := f.open(ctx, &undo)
 	if err != nil {
 		return err
@@ -101,6 +109,13 @@ func (c rotateKeyCommand) Run(ctx context.Context) (err error) {
 	if err := c.checkExists(); err != nil {
 		return err
 	}
+	var undo closers
+	defer func() { err = errors.Join(err, undo.close()) }()
+	if inFolder || c.Database == "" { // or a second run could replace the key that this one wraps with
+		if err := c.claim(&undo); err != nil {
+			return err
+		}
+	}
 	next := c.storageFlags
 	if next.MasterKey = c.NewMasterKey; inFolder {
 		// It is on disk before anything depends on it.
@@ -112,9 +127,12 @@ func (c rotateKeyCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("--new-master-key: %w", err)
 	}
-	err = c.alone(ctx, func(d recovery.Data) error { return errors.Join(d.Keys.Rotate(ctx, key), d.DB.Scrub(ctx)) })
+	if old, _ := c.masterKey(false); !inFolder && bytes.Equal(old, key) {
+		return errors.New("--new-master-key is the same as --master-key: make one with `openssl rand -base64 32`")
+	}
+	err = c.aloneInClaimed(ctx, func(d recovery.Data) error { return errors.Join(d.Keys.Rotate(ctx, key), d.DB.Scrub(ctx)) })
 	if errors.Is(err, eventlog.ErrWrongMasterKey) { // perhaps an earlier run got that far
-		err = next.alone(ctx, func(d recovery.Data) error { return d.DB.Scrub(ctx) })
+		err = next.aloneInClaimed(ctx, func(d recovery.Data) error { return d.DB.Scrub(ctx) })
 	}
 	if err != nil {
 		return err
