@@ -159,3 +159,24 @@ func TestAfterRotationOnlyTheNewMasterKeyStarts(t *testing.T) {
 		o.payUntil("confirmed")
 	})
 }
+
+func TestAListOfErasuresIsAlwaysWhole(t *testing.T) {
+	onBothStores(t, func(k keeper) {
+		for _, user := range []string{"first", "second", "third"} {
+			k.user(user).trip(k.user(user).flight())
+		}
+		backup := k.backUp()
+		k.servers[0].stop()
+		k.does(k.erase("first")...)
+		must(k, os.Remove(k.journal)) // as on another machine
+		k.does(k.erase("second")...)
+
+		whole, err := os.ReadFile(k.journal)
+		must(k, err)
+		must(k, os.WriteFile(k.journal, whole[:len(whole)-5], 0o600))
+		k.refuses("line 2 is not an erasure", k.erase("third")...)
+		must(k, os.WriteFile(k.journal, whole[:len(whole)-1], 0o600))
+		k.does(k.erase("third")...)
+		contains(k, k.restore(backup, "--erasures", k.journal), "erasures applied again: 3")
+	})
+}

@@ -4,6 +4,7 @@ package recovery
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,7 @@ type Data struct {
 type Erasure struct {
 	User  string    `json:"user"`
 	KeyID string    `json:"key_id"`
-	At    time.Time `json:"at"`
+	At    time.Time `json:"at,omitzero"`
 }
 
 // Erase destroys a user's key, unless a booking of theirs is unsettled. The journal hears of it
@@ -48,7 +49,7 @@ func (d Data) Erase(ctx context.Context, user, journal string, now time.Time) er
 		return err
 	}
 	erasure := Erasure{user, keyID, now.UTC().Truncate(time.Second)}
-	if err := appendLine(journal, erasure); err != nil {
+	if err := d.record(ctx, journal, erasure); err != nil {
 		return fmt.Errorf("nothing was erased, because the list of erasures cannot be written: %w", err)
 	}
 	_, err = d.Reapply(ctx, []Erasure{erasure})
@@ -121,12 +122,41 @@ func (d Data) bookings(ctx context.Context, streams projections.Streams, where s
 	return sqldb.Collect(ctx, d.DB, func(r *bookingRow) []any { return []any{&r.id, &r.tripID} }, `SELECT id, trip_id FROM bookings WHERE `+where, args...)
 }
 
-func appendLine(path string, erasure Erasure) error {
-	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+// record also adds the earlier erasures that the journal lacks, since a new or stale one would
+// otherwise replace the whole list where the backups are.
+func (d Data) record(ctx context.Context, journal string, erasure Erasure) (err error) {
+	earlier, err := sqldb.Collect(ctx, d.DB, func(e *Erasure) []any { return []any{&e.User, &e.KeyID} }, `SELECT user_id, key_id FROM erasures`)
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(erasure), file.Sync(), file.Close())
+	file, err := os.OpenFile(journal, os.O_APPEND|os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	text, err := io.ReadAll(file)
+	if err != nil {
+		return err
+	}
+	listed, err := ReadJournal(bytes.NewReader(text))
+	if err != nil {
+		return fmt.Errorf("%s: %w", journal, err)
+	}
+	has := map[string]bool{}
+	for _, e := range listed {
+		has[e.KeyID] = true
+	}
+	var lines bytes.Buffer
+	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		lines.WriteByte('\n')
+	}
+	for _, e := range append(earlier, erasure) {
+		if !has[e.KeyID] {
+			_ = json.NewEncoder(&lines).Encode(e) // strings and a time of today
+		}
+	}
+	_, err = lines.WriteTo(file)
+	return errors.Join(err, file.Sync())
 }
 
 // ReadJournal refuses a journal with any line that it cannot read.
