@@ -77,6 +77,7 @@ func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
 		k.does(k.erase("gone")...)
 
 		contains(k, k.restore(backup, "--erasures", k.journal), "erasures applied again: 1")
+		k.refuses("start a server first", "unknown-payments")
 		k.restart()
 		unpaid.payUntil("confirmed")
 		for _, o := range []order{finished, erased, held, unpaid} {

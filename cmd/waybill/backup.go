@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -154,6 +155,9 @@ func (c unknownPaymentsCommand) Run(ctx context.Context) (err error) {
 	s, err := c.openStores(ctx, &undo)
 	if err != nil {
 		return err
+	}
+	if unchecked, err := recovery.Unchecked(ctx, s.DB); err != nil || unchecked {
+		return cmp.Or(err, errors.New("the restored data has not been checked against the providers yet: start a server first"))
 	}
 	if c.Dismiss != "" {
 		found, err := recovery.Dismiss(ctx, s.DB, c.Dismiss)

@@ -12,6 +12,7 @@ import (
 	"github.com/waybill/waybill/domain/payment"
 	"github.com/waybill/waybill/domain/travel"
 	"github.com/waybill/waybill/internal/eventlog"
+	"github.com/waybill/waybill/internal/eventlog/sqldb"
 	"github.com/waybill/waybill/projections"
 	"github.com/waybill/waybill/workers/ports"
 	"github.com/waybill/waybill/workers/process"
@@ -36,6 +37,12 @@ func (d Data) MarkRestored(ctx context.Context) error {
 	}
 	_, err := d.DB.Write(ctx, `INSERT INTO installation (name, value) VALUES ('restored', $1) ON CONFLICT DO NOTHING`, strconv.FormatInt(last.Int64, 10))
 	return err
+}
+
+// Unchecked reports restored data that no start has reconciled yet.
+func Unchecked(ctx context.Context, db *sqldb.DB) (unchecked bool, err error) {
+	err = db.QueryRow(ctx, `SELECT count(*) > 0 FROM installation WHERE name = 'restored'`).Scan(&unchecked)
+	return unchecked, err
 }
 
 // Reconcile does nothing unless the data was restored. Then it reads what became of each unfinished
