@@ -23,6 +23,7 @@ func (s *stack) rate(length time.Duration, load func(r *rush, agents *sync.WaitG
 	time.Sleep(length / 4)
 	before, began := r.confirmed.Load(), time.Now()
 	time.Sleep(length)
+	equal(s, "the failures", r.failed.Load(), 0)
 	return float64(r.confirmed.Load()-before) / time.Since(began).Seconds()
 }
 
@@ -46,6 +47,7 @@ func (s *stack) fill(count int, unpaid bool, each func()) {
 			eventually(s, "another booking", func() bool { return r.confirmed.Load() > made })
 		}
 		made = r.confirmed.Load()
+		equal(s, "the failures", r.failed.Load(), 0)
 	}
 }
 
@@ -61,9 +63,8 @@ func BenchmarkMCPAgainstHTTP(b *testing.B) {
 				for range 64 {
 					agents.Go(func() {
 						for r.ctx.Err() == nil {
-							if answer, _ := r.post(0, path, body, headers...); bytes.Contains(answer, []byte(success)) {
-								r.confirmed.Add(1)
-							}
+							answer, _ := r.post(0, path, body, headers...)
+							r.count(bytes.Contains(answer, []byte(success)))
 						}
 					})
 				}
@@ -135,6 +136,7 @@ func BenchmarkEndurance(b *testing.B) {
 	lags.report(b, "lag")
 	time.Sleep(time.Second)
 	b.ReportMetric(s.projectionLag(), "lag-after-s")
+	contains(b, s.get(s.url+"/metrics"), "waybill_call_records_dropped_total 0\n")
 
 	server.stop()
 	began = time.Now()
@@ -164,11 +166,12 @@ func BenchmarkCommands(b *testing.B) {
 			r, stop := s.rush(false, func(*rush, *sync.WaitGroup) {})
 			race(64, func(i int) doc {
 				for n := i; n < count; n += 64 {
-					r.book(n)
+					r.count(r.book(n))
 				}
 				return doc{}
 			})
 			stop()
+			equal(b, "the bookings", int(r.confirmed.Load()), count)
 			s.servers[0].stop()
 			k, backup := keeper{stack: s, storage: s.storage()}, filepath.Join(b.TempDir(), "backup")
 			timed := func(name string, args ...string) {

@@ -14,12 +14,12 @@ func BenchmarkOverload(b *testing.B) {
 	b.Setenv("GOMAXPROCS", "1") // for the server, so that the load can outrun it
 	s := dev(b, "--log-level", "error")
 	calm, peak := measure(b, s, "peak", 3*time.Second, 10*time.Second, closedLoop(256))
-	equal(b, "the calls shed at the peak", calm.shed.Load(), 0)
+	equal(b, "the calls shed or failed at the peak", calm.shed.Load()+calm.failed.Load(), 0)
 	storm, goodput := measure(b, s, "3x", 15*time.Second, 20*time.Second, func(r *rush, agents *sync.WaitGroup) {
 		for began, n := time.Now(), 0; r.ctx.Err() == nil; time.Sleep(time.Millisecond) {
 			for ; float64(n) < 3*peak*time.Since(began).Seconds(); n++ {
 				nth := n
-				agents.Go(func() { r.book(nth) })
+				agents.Go(func() { r.count(r.book(nth)) })
 			}
 		}
 	})

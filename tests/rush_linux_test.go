@@ -24,9 +24,9 @@ type rush struct {
 	*stack
 	tokens []string
 	// unpaid leaves each booking awaiting payment, and counts that as confirmed.
-	unpaid                   bool
-	ctx                      context.Context
-	confirmed, shed, shedPay atomic.Int64
+	unpaid                           bool
+	ctx                              context.Context
+	confirmed, failed, shed, shedPay atomic.Int64
 
 	mu      sync.Mutex
 	paidFor stopwatch
@@ -56,7 +56,7 @@ func closedLoop(clients int) func(r *rush, agents *sync.WaitGroup) {
 		for i := range clients {
 			agents.Go(func() {
 				for n := i; r.ctx.Err() == nil; n += clients {
-					r.book(n)
+					r.count(r.book(n))
 				}
 			})
 		}
@@ -122,31 +122,40 @@ func (r *rush) try(n int, tool, format string, args ...any) (answer rushAnswer) 
 
 const dayOfSearch = `{"search":{"origin":"CDG","destination":"JFK","departure_date":%q}}`
 
-func (r *rush) book(n int) {
+// count leaves out what the end of the rush cut short.
+func (r *rush) count(succeeded bool) {
+	if succeeded {
+		r.confirmed.Add(1)
+	} else if r.ctx.Err() == nil {
+		r.failed.Add(1)
+	}
+}
+
+func (r *rush) book(n int) (succeeded bool) {
 	offers := r.try(n, "flight_search", dayOfSearch, day(30+n%100)).Result.Offers
 	if len(offers) == 0 {
-		return
+		return false
 	}
 	trip := r.try(n, "trip", `{"add_item":{"trip_item_token":%q}}`, offers[0].Token).Result.TripID
 	r.try(n, "trip", `{"trip_id":%q,"upsert_travelers":%s}`, trip, solo)
 	created := r.try(n, "book", `{"create":{"trip_id":%q}}`, trip).Result
-	if r.unpaid && created.Checkout.URL != "" {
-		r.confirmed.Add(1)
-		return
+	if r.unpaid {
+		return created.Checkout.URL != ""
 	}
 	began := time.Now()
 	response, err := web.PostForm(created.Checkout.URL, url.Values{"card": {goodCard}})
 	if err != nil {
-		return
+		return false
 	}
 	_, _ = io.Copy(io.Discard, response.Body) // only to keep the connection
 	response.Body.Close()
-	if r.try(n, "book", `{"status":{"booking_id":%q,"wait_seconds":25}}`, created.Pending.ID).Result.Booking.Status == "confirmed" {
-		r.confirmed.Add(1)
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.paidFor = append(r.paidFor, time.Since(began))
+	if r.try(n, "book", `{"status":{"booking_id":%q,"wait_seconds":25}}`, created.Pending.ID).Result.Booking.Status != "confirmed" {
+		return false
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.paidFor = append(r.paidFor, time.Since(began))
+	return true
 }
 
 func (p *process) cpuSeconds() float64 {
