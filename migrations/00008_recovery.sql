@@ -13,3 +13,6 @@ CREATE TABLE unknown_payments (
     state       TEXT NOT NULL,
     amount      TEXT NOT NULL
 ) WITHOUT ROWID;
+
+-- The planner's statistics are samples of the values, and would outlive an erased key.
+-- Only PostgreSQL: ALTER TABLE user_keys ALTER wrapped SET STATISTICS 0;

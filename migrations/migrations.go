@@ -2,10 +2,12 @@
 // A released migration never changes: add the next one.
 //
 // Each is written once, for SQLite, with the types INTEGER, REAL, TEXT and BLOB in capitals.
+// A line that starts with "-- Only PostgreSQL:" is a statement there.
 // Every table needs a primary key, and only checkpoints may hold positions in the log.
 package migrations
 
 import (
+	"bytes"
 	"embed"
 	"io/fs"
 	"regexp"
@@ -34,6 +36,7 @@ func Postgres() fs.FS {
 	entries, _ := files.ReadDir(".") // embedded files are always readable
 	for _, entry := range entries {
 		text, _ := files.ReadFile(entry.Name())
+		text = bytes.ReplaceAll(text, []byte("-- Only PostgreSQL:"), nil)
 		translated[entry.Name()] = &fstest.MapFile{Data: words.ReplaceAllFunc(text, func(word []byte) []byte {
 			if other, ok := inPostgres[string(word)]; ok {
 				return []byte(other)

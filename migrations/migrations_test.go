@@ -38,3 +38,15 @@ func TestEveryTableHasAPrimaryKey(t *testing.T) {
 		t.Errorf("%q have none", without)
 	}
 }
+
+func TestPostgresKeepsNoSampleOfKeys(t *testing.T) {
+	db := testenv.PostgresDatabase(t)()
+	for _, statement := range []string{`INSERT INTO user_keys SELECT n, sha256(n::text::bytea) FROM generate_series(1, 60) n`, `ANALYZE user_keys`} {
+		if _, err := db.Write(t.Context(), statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if sampled := list(t, db, `SELECT attname FROM pg_stats WHERE tablename = 'user_keys'`); !slices.Equal(sampled, []string{"user_id"}) {
+		t.Errorf("the sampled columns are %q", sampled)
+	}
+}

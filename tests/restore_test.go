@@ -103,6 +103,25 @@ func TestARestoreRepeatsNothingAndFlagsWhatItLost(t *testing.T) {
 	})
 }
 
+func TestARestoreKnowsThatAFailedRefundWasRetried(t *testing.T) {
+	t.Parallel()
+	k := embeddedKeeper(t)
+	o := k.user("u").flightAndHotel()
+	o.payUntil("confirmed")
+	k.fault("payment.refund", "reject")
+	o.resolve("refund", `"amount":7,"item_id":"item_1"`)
+	o.awaitAttention("refund_failed")
+	backup := k.backUp()
+	o.resolve("retry")
+	k.awaitLedger(o.id, bothOrdered+" refunded 7.00", o.cart.text("total"))
+	k.servers[0].stop()
+
+	k.restore(backup, "--no-erasures")
+	k.restart()
+	equal(t, "the attention", o.read().text("booking.needs_attention"), "")
+	equal(t, "another retry", o.resolve("retry").text("status"), "error")
+}
+
 func TestRestoredDataIsNotServedUntilTheProvidersAnswer(t *testing.T) {
 	t.Parallel()
 	k := embeddedKeeper(t)

@@ -99,7 +99,7 @@ func (e *Error) Error() string {
 	var text strings.Builder
 	text.WriteString(string(e.Code) + ": " + e.Message)
 	for _, field := range e.Fields {
-		text.WriteString(" [" + field.Path + ": " + field.Problem + "]")
+		text.WriteString(" [" + strings.TrimPrefix(field.Path+": ", ": ") + field.Problem + "]")
 	}
 	return text.String()
 }

@@ -124,6 +124,7 @@ type Item struct {
 	// Terms are those of the cancellation that was asked for; GivenBack is what the supplier did.
 	Terms     *CancelTerms
 	GivenBack *travel.Cancellation
+	termsLost bool
 	// Rescheduled are the flight's slices after the airline's latest change.
 	Rescheduled []travel.Slice
 	changeIDs   []string

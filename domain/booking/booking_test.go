@@ -204,9 +204,11 @@ func TestCancelling(t *testing.T) {
 	t.Run("flags a refund that the bank returns", func(t *testing.T) {
 		s := cancel(t, cash(400), cash(400))
 		for _, state := range []payment.RefundState{payment.RefundSucceeded, payment.RefundPending, payment.RefundFailed} {
-			s.learn(func(d *booking.Decision) { d.SawRefund(payment.Refund{Key: "b:refund:1:item_2", ID: "re", State: state}) })
+			s.learn(func(d *booking.Decision) {
+				d.SawRefund(payment.Refund{Key: "b:refund:1:item_2", ID: "re", State: state})
+			})
 		}
-		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2:item_2")
+		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2:item_2:1")
 	})
 	t.Run("sends a refund after the processor may have forgotten it only if an operator says so", func(t *testing.T) {
 		s := cancel(t, cash(400), cash(400))
@@ -222,6 +224,19 @@ func TestCancelling(t *testing.T) {
 			d.RecoverRefund(payment.Refund{Key: "b:refund:2:item_2", ID: "re", State: payment.RefundPending}, usd(5), false)
 			d.CancelDone(flight, cash(100), 1)
 		}).then("confirmed, refund b:refund:3:item_2")
+	})
+	t.Run("does not ask again for a failed refund whose retry a restore found", func(t *testing.T) {
+		cancel(t, cash(100), cash(100)).learn(func(d *booking.Decision) {
+			d.RecoverRefund(payment.Refund{Key: "b:refund:2:item_2:1", ID: "re2", State: payment.RefundPending}, usd(110), true)
+			d.SawRefund(payment.Refund{Key: "b:refund:1:item_2", ID: "re1", State: payment.RefundFailed})
+		}).then("confirmed")
+	})
+	t.Run("asks an operator about a cancellation whose terms a restore lost, unless all is refunded", func(t *testing.T) {
+		for amount, want := range map[int64]string{7: "confirmed, !refund_unknown", 440: "confirmed"} {
+			confirmed(t).learn(func(d *booking.Decision) {
+				d.RecoverRefund(payment.Refund{Key: "b:refund:1:item_2", ID: "re", State: payment.RefundPending}, usd(amount), true)
+			}).then(want)
+		}
 	})
 	t.Run("flags a refund that stays pending", func(t *testing.T) {
 		cancel(t, cash(400), cash(400)).learn(func(d *booking.Decision) {

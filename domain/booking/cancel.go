@@ -78,11 +78,13 @@ func (e *CancelRefused) evolve(b *Booking) {
 type ItemCancelled struct {
 	Item      string              `json:"item_id"`
 	GivenBack travel.Cancellation `json:"given_back"`
+	// TermsLost means that a restore found the order cancelled, and not what the traveler was promised.
+	TermsLost bool `json:"terms_lost,omitempty"`
 }
 
 func (e *ItemCancelled) evolve(b *Booking) {
 	item := b.item(e.Item)
-	item.Status, item.GivenBack, item.Reason = ItemWithdrawn, &e.GivenBack, ""
+	item.Status, item.GivenBack, item.Reason, item.termsLost = ItemWithdrawn, &e.GivenBack, "", e.TermsLost
 }
 
 // CancelQuote finds a preview.
@@ -226,14 +228,14 @@ func (d *Decision) CancelDone(itemID string, given travel.Cancellation, step int
 	if item.Status != Cancelling && item.Status != Ordered {
 		return
 	}
-	d.emit(&ItemCancelled{itemID, given})
+	d.emit(&ItemCancelled{Item: itemID, GivenBack: given})
 	paid := d.Refundable(itemID)
 	refund := cardRefund(item, given, paid, step)
 	if promised := item.promised(); promised != nil && !given.Credit {
 		refund = new(least(*promised, paid)) // whatever we got
 	}
 	if refund != nil && refund.Minor > 0 {
-		d.emit(&RefundRequested{Key: d.nextRefundKey(itemID), Item: itemID, Amount: *refund})
+		d.requestRefund(itemID, *refund, "")
 	}
 	d.settle()
 }

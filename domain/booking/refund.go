@@ -2,8 +2,6 @@ package booking
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/waybill/waybill/domain/money"
@@ -86,26 +84,19 @@ func (b Booking) overcharge() money.Money {
 	return left
 }
 
-// nextRefundKey reads like bkg_…:refund:1:item_2. It names the item, if there is one, so that a
-// restore can tell what a lost refund was for. A restore may also leave a gap in the numbers.
-func (b Booking) nextRefundKey(itemID string) string {
-	for n := len(b.Refunds) + 1; ; n++ {
-		key := strings.TrimSuffix(b.ID+":refund:"+strconv.Itoa(n)+":"+itemID, ":")
-		if !b.HasRefund(key) {
-			return key
-		}
-	}
-}
-
 // HasRefund reports whether the booking has asked for the refund of a key.
 func (b Booking) HasRefund(key string) bool {
 	return slices.ContainsFunc(b.Refunds, func(r Refund) bool { return r.Key == key })
 }
 
-// ItemOfRefund is the item that a refund's key names, or the zero Item.
-func (b Booking) ItemOfRefund(key string) Item {
-	item, _ := b.Item(key[strings.LastIndex(key, ":")+1:])
-	return item
+// requestRefund takes the key of the failed refund that this one repeats, if any.
+func (d *Decision) requestRefund(itemID string, amount money.Money, replaces string) {
+	key := RefundKey{Item: itemID, Replaces: ParseRefundKey(replaces).Number}
+	for _, earlier := range d.Refunds { // a restore can leave gaps
+		key.Number = max(key.Number, ParseRefundKey(earlier.Key).Number)
+	}
+	key.Number++
+	d.emit(&RefundRequested{Key: key.of(d.ID), Item: itemID, Amount: amount, Replaces: replaces})
 }
 
 var refundProgress = map[payment.RefundState]int{payment.RefundPending: 1, payment.RefundSucceeded: 2, payment.RefundFailed: 3}
@@ -127,8 +118,11 @@ func (d *Decision) RefundNotSent(step Step, fault Fault) {
 }
 
 // refundUnknown reports a cancelled item for which an operator must decide the refund: the
-// supplier never named an amount, or gave a credit where it had quoted cash.
+// supplier never named an amount or gave a credit where it had quoted cash, or a restore lost the terms.
 func (b Booking) refundUnknown(item Item) bool {
+	if item.termsLost {
+		return b.Refundable(item.ID).Minor > 0
+	}
 	if item.Status != ItemWithdrawn || slices.ContainsFunc(b.Refunds, func(r Refund) bool { return r.Item == item.ID }) {
 		return false
 	}

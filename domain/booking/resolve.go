@@ -86,7 +86,7 @@ func (d *Decision) retry(r Resolution) error {
 		if refund.Amount.Exceeds(d.Refundable(refund.Item)) {
 			return refusal.Invalid("action", "the failed refund of %s is more than is left to refund; dismiss it", refund.Amount)
 		}
-		d.emit(&RefundRequested{Key: d.nextRefundKey(refund.Item), Item: refund.Item, Amount: refund.Amount, Replaces: refund.Key})
+		d.requestRefund(refund.Item, refund.Amount, refund.Key)
 	}
 	return nil
 }
@@ -133,13 +133,13 @@ func (d *Decision) giveRefund(r Resolution) error {
 		return refusal.Invalid("amount", "must be above zero and at most %s, which is what was captured and not yet refunded", left)
 	}
 	d.emit(&r.Resolved)
-	refund := &RefundRequested{Key: d.nextRefundKey(r.Item), Item: r.Item, Amount: r.Amount}
+	replaces := ""
 	for _, failed := range d.Refunds {
 		if failed.State == payment.RefundFailed && !failed.Retried && failed.Item == r.Item && !failed.Amount.Exceeds(r.Amount) {
-			refund.Replaces = failed.Key
+			replaces = failed.Key
 		}
 	}
-	d.emit(refund)
+	d.requestRefund(r.Item, r.Amount, replaces)
 	return nil
 }
 

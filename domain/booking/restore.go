@@ -46,13 +46,22 @@ func (d *Decision) Recover(seen Outside) {
 
 // RecoverRefund takes a refund whose record was lost, so that no later one repeats it or is taken
 // for it. cancelled says that the supplier has cancelled the order of the item that it names.
+// Refunds must come in the order of their numbers.
 func (d *Decision) RecoverRefund(made payment.Refund, amount money.Money, cancelled bool) {
 	if d.HasRefund(made.Key) {
 		return
 	}
-	item := d.ItemOfRefund(made.Key)
+	key := ParseRefundKey(made.Key)
+	item, _ := d.Item(key.Item)
 	if cancelled && (item.Status == Ordered || item.Status == Cancelling) {
-		d.emit(&ItemCancelled{Item: item.ID})
+		// The refund may be an operator's, unless the item was being cancelled already.
+		d.emit(&ItemCancelled{Item: item.ID, TermsLost: item.Status == Ordered})
 	}
-	d.record(&RefundRequested{Key: made.Key, Item: item.ID, Amount: amount}, &RefundSeen{Refund: made})
+	requested := &RefundRequested{Key: made.Key, Item: item.ID, Amount: amount}
+	for _, earlier := range d.Refunds {
+		if ParseRefundKey(earlier.Key).Number == key.Replaces {
+			requested.Replaces = earlier.Key
+		}
+	}
+	d.record(requested, &RefundSeen{Refund: made})
 }

@@ -3,6 +3,7 @@ package recovery
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/waybill/waybill/domain/booking"
@@ -54,6 +55,9 @@ func (r reconciler) flagUnknownPayments(ctx context.Context) error {
 
 func (r reconciler) flagUnknownRefunds(ctx context.Context, lister ports.CheckoutLister) error {
 	listed, err := lister.RefundsSince(ctx, r.backedUp.Add(-clockSlack))
+	slices.SortFunc(listed, func(a, b ports.ListedRefund) int {
+		return booking.ParseRefundKey(a.Key).Number - booking.ParseRefundKey(b.Key).Number
+	})
 	for _, made := range listed {
 		if err == nil {
 			err = r.recoverRefund(ctx, made)
@@ -74,7 +78,7 @@ func (r reconciler) recoverRefund(ctx context.Context, made ports.ListedRefund) 
 		return err
 	}
 	var order *travel.Order
-	if item := b.State.ItemOfRefund(made.Key); item.Order != nil {
+	if item, _ := b.State.Item(booking.ParseRefundKey(made.Key).Item); item.Order != nil {
 		if order, err = r.findOrder(ctx, b.State, item); err != nil && !errors.Is(err, ports.ErrUndecided) {
 			return err
 		}
