@@ -39,10 +39,10 @@ func inTurns(first, second func() float64) (float64, float64) {
 }
 
 // fill makes some bookings, and calls each about once a second.
-func (s *stack) fill(count int, unpaid bool, each func()) {
+func (s *stack) fill(count int, unpaid bool, each func(made int64)) {
 	r, stop := s.rush(unpaid, closedLoop(64))
 	defer stop()
-	for made := int64(0); made < int64(count); each() {
+	for made := int64(0); made < int64(count); each(made) {
 		if time.Sleep(time.Second); r.confirmed.Load() == made {
 			eventually(s, "another booking", func() bool { return r.confirmed.Load() > made })
 		}
@@ -125,10 +125,11 @@ func BenchmarkEndurance(b *testing.B) {
 	s := dev(b, "--log-level", "error")
 	server, began := s.servers[0], time.Now()
 	var lags stopwatch
-	s.fill(rowCount(1_000_000), false, func() {
+	s.fill(rowCount(1_000_000), false, func(made int64) {
 		lags = append(lags, time.Duration(s.projectionLag()*float64(time.Second)))
 		if len(lags)%60 == 0 {
-			fmt.Printf("after %s: %d MB, projections at most %s behind\n", time.Since(began).Round(time.Second), server.megabytes("VmRSS"), slices.Max(lags[len(lags)-60:]))
+			fmt.Printf("after %s: %d bookings, %d MB, projections at most %s behind\n",
+				time.Since(began).Round(time.Second), made, server.megabytes("VmRSS"), slices.Max(lags[len(lags)-60:]))
 		}
 	})
 	b.ReportMetric(float64(rowCount(1_000_000))/time.Since(began).Seconds(), "filling-bookings/s")
@@ -150,7 +151,7 @@ func BenchmarkEndurance(b *testing.B) {
 // BenchmarkAwaitingPayment books beside 100,000 bookings that nobody pays.
 func BenchmarkAwaitingPayment(b *testing.B) {
 	s := dev(b, "--log-level", "error")
-	s.fill(rowCount(100_000), true, func() {})
+	s.fill(rowCount(100_000), true, func(int64) {})
 	s.servers[0].reportIdle(b, "waiting")
 	s.againstEmpty(b, "beside")
 	b.ReportMetric(0, "ns/op")
