@@ -31,12 +31,13 @@ func (o order) awaitCalm() {
 func TestAFailedCaptureWaitsForARetry(t *testing.T) {
 	everywhere(t, func(s *stack) {
 		o := s.user("u").flightAndHotel()
-		s.fault("payment.capture", "reject")
+		s.keepRefusing("payment.capture")
 		s.pay(o.link, goodCard)
 		o.awaitFlag("capture_failed")
 		s.wantLedger(o.id, "flight confirmed, hotel confirmed | held")
 		equal(s, "dismissing it", o.resolve("dismiss").text("error.code"), "INVALID_ARGUMENTS")
 
+		s.clearFaults()
 		equal(s, "the retry", o.resolve("retry").text("status"), "ok")
 		o.await("confirmed")
 		o.awaitCalm()
@@ -50,7 +51,7 @@ func TestAFailedCaptureWaitsForARetry(t *testing.T) {
 func TestALapsedHoldIsFlagged(t *testing.T) {
 	everywhere(t, func(s *stack) {
 		o := s.user("u").flightAndHotel()
-		s.fault("payment.capture", "reject")
+		s.keepRefusing("payment.capture")
 		s.pay(o.link, goodCard)
 		o.awaitAttention("capture_failed")
 		s.status(http.MethodPost, o.link+"/lapse", "")
@@ -86,9 +87,10 @@ func TestAFailedRefundIsFlaggedAndRetried(t *testing.T) {
 		o := u.book(u.trip(u.hotel()))
 		o.payUntil("confirmed")
 		preview := o.preview("")
-		s.fault("payment.refund", "reject")
+		s.keepRefusing("payment.refund")
 		equal(s, "the refund", o.ok("booking_cancel", commit, preview.text("quote_id"), preview.text("refund")).text("refund_status"), "failed")
 		o.awaitFlag("refund_failed")
+		s.clearFaults()
 		race(5, func(int) doc { return o.resolve("retry") })
 		o.awaitCalm()
 		s.awaitLedger(o.id, "hotel cancelled | captured %[1]s refunded %[1]s", o.cart.text("total"))

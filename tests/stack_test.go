@@ -141,6 +141,11 @@ func (s *stack) fault(op, effect string, more ...string) {
 	}
 }
 
+// keepRefusing also refuses the worker that takes a step over from a slow one.
+func (s *stack) keepRefusing(op string) { s.fault(op, "reject", `"times":100`) }
+
+func (s *stack) clearFaults() { s.status(http.MethodDelete, s.sandbox+"/sandbox/faults", "") }
+
 // pay returns where the payer is sent, or nothing if the card was not taken.
 func (s *stack) pay(link, card string) string {
 	s.Helper()

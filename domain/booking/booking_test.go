@@ -210,6 +210,16 @@ func TestCancelling(t *testing.T) {
 		}
 		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2:item_2:1")
 	})
+	t.Run("believes the worker whose refund was made, before or after another's was refused", func(t *testing.T) {
+		s := cancel(t, cash(400), cash(400))
+		sent, step := *s, s.step
+		refused := func(d *booking.Decision) { d.RefundNotSent(step, booking.Fault{Verdict: booking.Refused}) }
+		made := func(d *booking.Decision) {
+			d.SawRefund(payment.Refund{Key: step.Subject, ID: "re", State: payment.RefundSucceeded})
+		}
+		s.learn(refused).then("confirmed, !refund_failed").learn(made).then("confirmed")
+		sent.learn(made).learn(refused).then("confirmed")
+	})
 	t.Run("sends a refund after the processor may have forgotten it only if an operator says so", func(t *testing.T) {
 		s := cancel(t, cash(400), cash(400))
 		if !s.Refunds[0].MaySend(noon.Add(22*time.Hour)) || s.Refunds[0].MaySend(noon.Add(24*time.Hour)) {
