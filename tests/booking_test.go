@@ -207,7 +207,7 @@ func TestAWithdrawnOfferFailsBeforeALinkExists(t *testing.T) {
 	everywhere(t, func(s *stack) {
 		u := s.user("u")
 		cart := u.trip(u.flight(), u.hotel())
-		s.fault("hotel.quote", "reject")
+		s.keepRefusing("hotel.quote")
 		id := u.ok("book", `{"create":{"trip_id":%q}}`, cart.text("trip_id")).text("pending_booking.id")
 		equal(s, "the reason", order{agent: u, id: id}.await("failed").text("booking.items.1.reason"), "rejected")
 		s.wantLedger(id, "|")

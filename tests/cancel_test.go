@@ -94,7 +94,7 @@ func TestARefusedCancellationLeavesTheOrder(t *testing.T) {
 		o := u.book(u.trip(u.hotel()))
 		o.payUntil("confirmed")
 		preview := o.preview("")
-		s.fault("hotel.cancel", "reject")
+		s.keepRefusing("hotel.cancel")
 		o.refused("REFUND_CHANGED", "booking_cancel", commit, preview.text("quote_id"), preview.text("refund"))
 		s.wantLedger(o.id, "hotel confirmed | captured %s", o.cart.text("total"))
 		equal(s, "the hotel", o.read().text("booking.items.0.status"), "confirmed")
