@@ -91,6 +91,11 @@ func TestOrdering(t *testing.T) {
 		}
 		s.whenDue().orderFails(flight, retryable).then("processing, release")
 	})
+	t.Run("a refused capture waits for an operator", func(t *testing.T) {
+		s := paid(t).ordered(flight).ordered(hotel).then("processing, capture")
+		s.learn(func(d *booking.Decision) { d.StepFailed(s.step, refused) }).then("processing, !capture_failed").
+			at(noon.Add(time.Minute)).then("processing, !capture_failed")
+	})
 	t.Run("an earlier sender's failure does not undo a later order", func(t *testing.T) {
 		s := paid(t)
 		first := s.Items[1].Sender
@@ -164,15 +169,17 @@ func TestAnUnknownOrder(t *testing.T) {
 }
 
 func TestCancelling(t *testing.T) {
-	cancel := func(t *testing.T, quoted, given travel.Cancellation) *story {
-		s := confirmed(t)
-		return s.learn(func(d *booking.Decision) {
+	commit := func(t *testing.T, quoted travel.Cancellation) *story {
+		return confirmed(t).learn(func(d *booking.Decision) {
 			items, _ := d.Cancellable([]string{flight})
 			quote := d.PreviewCancel("q", items, []travel.Cancellation{quoted}, 1)
 			if err := d.CommitCancel(quote, quote.Terms[0].Refund); err != nil {
 				t.Fatalf("%#v", err)
 			}
-		}).then("confirmed, cancel item_2").learn(func(d *booking.Decision) {
+		}).then("confirmed, cancel item_2")
+	}
+	cancel := func(t *testing.T, quoted, given travel.Cancellation) *story {
+		return commit(t, quoted).learn(func(d *booking.Decision) {
 			d.CancelDone(flight, given, 1)
 			d.CancelDone(flight, given, 1) // from a second worker
 		})
@@ -210,15 +217,23 @@ func TestCancelling(t *testing.T) {
 		}
 		s.then("confirmed, !refund_failed").resolves(booking.Retry, "").then("confirmed, refund b:refund:2:item_2:1")
 	})
+	t.Run("leaves a refused refund to an operator", func(t *testing.T) {
+		s := cancel(t, cash(400), cash(400))
+		s.learn(func(d *booking.Decision) { d.RefundNotSent(s.step, refused) }).at(noon.Add(time.Hour)).then("confirmed, !refund_failed")
+	})
+	t.Run("does not repeat a refused cancellation", func(t *testing.T) {
+		s := commit(t, cash(400))
+		s.learn(func(d *booking.Decision) { d.CancelNotDone(s.step, refused) }).at(noon.Add(time.Hour)).then("confirmed")
+	})
 	t.Run("believes the worker whose refund was made, before or after another's was refused", func(t *testing.T) {
 		s := cancel(t, cash(400), cash(400))
 		sent, step := *s, s.step
-		refused := func(d *booking.Decision) { d.RefundNotSent(step, booking.Fault{Verdict: booking.Refused}) }
+		notSent := func(d *booking.Decision) { d.RefundNotSent(step, refused) }
 		made := func(d *booking.Decision) {
 			d.SawRefund(payment.Refund{Key: step.Subject, ID: "re", State: payment.RefundSucceeded})
 		}
-		s.learn(refused).then("confirmed, !refund_failed").learn(made).then("confirmed")
-		sent.learn(made).learn(refused).then("confirmed")
+		s.learn(notSent).then("confirmed, !refund_failed").learn(made).then("confirmed")
+		sent.learn(made).learn(notSent).then("confirmed")
 	})
 	t.Run("sends a refund after the processor may have forgotten it only if an operator says so", func(t *testing.T) {
 		s := cancel(t, cash(400), cash(400))
